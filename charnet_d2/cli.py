@@ -1,0 +1,32 @@
+"""The `charnet` command. Each sub-command is a module of `charnet_d2.commands`."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+
+from .errors import exit_on_bad_input
+
+# A command's module imports what is slow inside `run`, so that the others start quickly.
+COMMANDS = {"eval": "evaluate"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="charnet", description="Find and read text in pictures.", epilog="Example: charnet spot sign.jpg"
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module_name in COMMANDS.items():
+        module = import_module(f".commands.{module_name}", __package__)
+        summary, _, example = str(module.__doc__).partition("\n\n")
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=example,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    with exit_on_bad_input():
+        return args.run(args)

@@ -1,0 +1,1 @@
+"""One module per sub-command: a docstring (summary, then example), `add_arguments` and `run`."""

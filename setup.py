@@ -1,0 +1,18 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="charnet_d2",
+    version="0.1.0",
+    description="CharNet (Convolutional Character Networks) as a detectron2 project",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=["charnet_d2*"]), "charnet_d2.configs"],
+    package_dir={"charnet_d2.configs": "configs"},
+    package_data={"charnet_d2": ["py.typed", "weights/*"], "charnet_d2.configs": ["*.yaml", "*/*.yaml"]},
+    install_requires=["numpy", "opencv-python-headless", "pillow>=10.1", "shapely>=2.1", "rapidfuzz", "tqdm"],
+    extras_require={
+        "train": ["safetensors", "scipy", "fonttools", "huggingface_hub", "tensorboard", "pycocotools"],
+        "dev": ["pytest", "hypothesis", "ruff", "mypy"],
+    },
+    entry_points={"console_scripts": ["charnet=charnet_d2.cli:main"]},
+)
