@@ -1,0 +1,1 @@
+"""Label formats, data sets and what turns them into training batches. Importing this needs no torch."""

@@ -1,0 +1,180 @@
+"""Text data sets in detectron2's catalog.
+
+A record is a standard data set dict, plus `apply_exif`. Its annotations add `text` and `chars`, a list of
+{"text", "polygon"} that is empty or has one entry per non-space character. `iscrowd` marks ignored text.
+"""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+from detectron2.data import DatasetCatalog, MetadataCatalog
+from detectron2.structures import BoxMode
+
+from ..errors import InputError
+from ..images import FilePath
+from ..results import IGNORED_TEXT, Page, Word
+from .formats import read_labels
+from .formats.lazy import LazySequence
+from .formats.source import blame
+from .formats.words import box_corners, make_size, make_word
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Where a built-in data set lies in its folder. Of the `labels`, the first that exists is read."""
+
+    folder: str
+    images: str
+    labels: tuple[str, ...]
+    format: str | None
+    numbers: range | None = None  # Keeps img_<n> for these n.
+
+    def read(self) -> Sequence[Page]:
+        folder = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), self.folder).expanduser()
+        labels = next((folder / name for name in self.labels if (folder / name).exists()), None)
+        if labels is None:
+            hint = f"set DETECTRON2_DATASETS to the folder that holds {self.folder}/"
+            raise InputError(f"{folder / self.labels[0]}: not found; {hint}")
+        pages = read_labels(labels, self.format, folder / self.images)
+        if self.numbers is None:
+            return pages
+        stems = {f"img_{number}" for number in self.numbers}
+        return [page for page in pages if Path(page.file).stem.lower() in stems]
+
+
+_ICDAR2015_TRAINVAL = Benchmark(
+    "icdar2015", "ch4_training_images", ("ch4_training_localization_transcription_gt",), "icdar2015"
+)
+BUILTIN_DATASETS = {
+    "icdar2015_train": replace(_ICDAR2015_TRAINVAL, numbers=range(1, 901)),
+    "icdar2015_val": replace(_ICDAR2015_TRAINVAL, numbers=range(901, 1001)),
+    "icdar2015_trainval": _ICDAR2015_TRAINVAL,
+    "icdar2015_test": Benchmark(
+        "icdar2015", "ch4_test_images", ("Challenge4_Test_Task4_GT", "Challenge4_Test_Task1_GT"), "icdar2015"
+    ),
+    "icdar2013_train": Benchmark(
+        "icdar2013", "Challenge2_Training_Task12_Images", ("Challenge2_Training_Task1_GT",), "icdar2013"
+    ),
+    "icdar2013_test": Benchmark(
+        "icdar2013", "Challenge2_Test_Task12_Images", ("Challenge2_Test_Task1_GT",), "icdar2013"
+    ),
+    "mlt2017_train": Benchmark(
+        "mlt2017", "ch8_training_images", ("ch8_training_localization_transcription_gt_v2",), "mlt2017"
+    ),
+    "mlt2017_val": Benchmark(
+        "mlt2017", "ch8_validation_images", ("ch8_validation_localization_transcription_gt_v2",), "mlt2017"
+    ),
+    "totaltext_train": Benchmark(
+        "totaltext", "Images/Train", ("Groundtruth/Polygon/Train", "train_gts"), None
+    ),
+    "totaltext_test": Benchmark("totaltext", "Images/Test", ("Groundtruth/Polygon/Test", "test_gts"), None),
+    "synthtext": Benchmark("SynthText", ".", ("gt.mat",), "synthtext"),
+}
+
+
+def register_text_dataset(
+    name: str, labels: FilePath, images: FilePath | None = None, format: str | None = None
+) -> None:
+    """Register labels in any format of `read_labels`. They are read when the data set is first used."""
+    if name in DatasetCatalog:
+        raise InputError(f"a data set named {name!r} is already registered")
+    _register(name, partial(read_labels, labels, format, images))
+
+
+def register_builtin_datasets() -> None:
+    """Register the benchmarks, which are looked for under $DETECTRON2_DATASETS when they are used."""
+    for name, benchmark in BUILTIN_DATASETS.items():
+        if name not in DatasetCatalog:
+            _register(name, benchmark.read)
+
+
+def load_dataset(name_or_path: str) -> Sequence[Record]:
+    """The records of a registered name, or of `LABELS[,images=FOLDER][,format=NAME]`, which gets registered."""
+    register_builtin_datasets()
+    if name_or_path not in DatasetCatalog:
+        _register_path(name_or_path)
+    records = DatasetCatalog.get(name_or_path)
+    if len(records) == 0:
+        raise InputError(f"{name_or_path}: the data set has no labelled pictures")
+    # Looking at all of a lazy data set would take minutes.
+    checked = records[:: len(records) // 100 + 1] if isinstance(records, LazySequence) else records
+    if missing := [record["file_name"] for record in checked if not os.path.isfile(record["file_name"])]:
+        raise InputError(
+            f"{name_or_path}: picture {missing[0]} not found ({len(missing)} of {len(checked)} looked for);"
+            " if they are in another folder, name the data set as LABELS,images=FOLDER"
+        )
+    return records
+
+
+def page_to_record(page: Page, image_id: int) -> Record:
+    size = {"height": page.height, "width": page.width} if page.height and page.width else {}
+    annotations = [_word_to_annotation(word) for word in page]
+    record = {"file_name": page.file, "image_id": image_id, **size}
+    return {**record, "apply_exif": page.apply_exif, "annotations": annotations}
+
+
+def record_to_page(record: Record) -> Page:
+    """Also takes users' own records, whose annotations need `text`, and `segmentation` or `bbox`."""
+    with blame(f"the record of {record.get('file_name')}"):
+        words = tuple(map(_annotation_to_word, record.get("annotations", ())))
+        return Page(str(record["file_name"]), words, *make_size(record), record.get("apply_exif", True))
+
+
+def _register(name: str, read_pages: Callable[[], Sequence[Page]]) -> None:
+    DatasetCatalog.register(name, partial(_read_records, read_pages))
+    MetadataCatalog.get(name).set(evaluator_type="text", thing_classes=["text"])
+
+
+def _register_path(name: str) -> None:
+    labels, *options = re.split(r"\s*,\s*(images|format)\s*=\s*", name)
+    if not labels or not os.path.exists(Path(labels).expanduser()):
+        near = difflib.get_close_matches(labels, DatasetCatalog.list())
+        hint = f"did you mean {' or '.join(near)}?" if near else f"built in are {', '.join(BUILTIN_DATASETS)}"
+        raise InputError(f"{labels}: neither a registered data set nor a label file or folder; {hint}")
+    register_text_dataset(name, labels, **dict(zip(options[::2], options[1::2], strict=True)))
+
+
+def _read_records(read_pages: Callable[[], Sequence[Page]]) -> Sequence[Record]:
+    pages = read_pages()
+    records = LazySequence(partial(_record_at, pages), range(len(pages)))
+    return records if isinstance(pages, LazySequence) else list(records)
+
+
+def _record_at(pages: Sequence[Page], index: int) -> Record:
+    return page_to_record(pages[index], index)
+
+
+def _word_to_annotation(word: Word) -> Record:
+    return {
+        "bbox": [*word.polygon.min(axis=0).tolist(), *word.polygon.max(axis=0).tolist()],
+        "bbox_mode": BoxMode.XYXY_ABS,
+        "category_id": 0,
+        "segmentation": [word.polygon.ravel().tolist()],
+        "iscrowd": int(word.ignored),
+        "text": word.text,
+        "chars": [{"text": char.text, "polygon": char.polygon.tolist()} for char in word.chars],
+    }
+
+
+def _annotation_to_word(annotation: Record) -> Word:
+    outlines = annotation.get("segmentation")
+    if isinstance(outlines, list) and len(outlines) == 1:
+        points = outlines[0]
+    elif annotation["bbox_mode"] == BoxMode.XYWHA_ABS:
+        x, y, width, height, angle = map(float, annotation["bbox"])
+        points = cv2.boxPoints(((x, y), (width, height), -angle))[[1, 2, 3, 0]]  # From the top left.
+    else:
+        points = box_corners(
+            *BoxMode.convert(list(annotation["bbox"]), annotation["bbox_mode"], BoxMode.XYXY_ABS)
+        )
+    text = IGNORED_TEXT if annotation.get("iscrowd") else annotation["text"]
+    return make_word(text, points, chars=annotation.get("chars"))

@@ -1,0 +1,47 @@
+"""Our own JSON Lines: one `Page.to_dict()` a line, as `charnet spot --json` prints it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...images import FilePath
+from ...results import JSON_FORMAT_VERSION, Page
+from .source import Source, blame
+from .words import make_size, make_word
+from .writing import check_version, stored_path, write_atomically
+
+
+def read(source: Source) -> list[Page]:
+    pages = []
+    for file in source.files(".jsonl"):
+        for place, line in file.lines():
+            with blame(place):
+                pages.append(_make_page(parse_line(line), source, file.path.parent))
+    return pages
+
+
+def write_jsonl(pages: Iterable[Page], path: FilePath) -> None:
+    """Write one line a page. The file appears whole or not at all."""
+    with write_atomically(path) as output:
+        for page in pages:
+            output.write(replace(page, file=stored_path(page.file, path)).to_json() + "\n")
+
+
+def parse_line(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:  # Its own message would say "line 1".
+        raise ValueError(f"broken JSON at character {error.pos + 1}: {error.msg}") from None
+
+
+def _make_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
+    check_version(entry.get("version", 1), JSON_FORMAT_VERSION)
+    # We write paths relative to the label file, and `spot` prints them relative to the working directory.
+    picture = source.picture_named(entry["file"], folder, Path())
+    words = tuple(
+        make_word(word["text"], word["polygon"], word.get("score", 1.0), word.get("chars"))
+        for word in entry["words"]
+    )
+    return Page(picture, words, *make_size(entry), apply_exif=bool(entry.get("apply_exif", True)))

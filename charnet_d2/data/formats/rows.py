@@ -1,0 +1,82 @@
+"""What the formats with one label file a picture, and one row a word, have in common."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from ...errors import InputError
+from ...results import Page, Word
+from .source import LabelFile, Source, blame
+from .words import make_word
+
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+
+# Parts a row into its coordinates and the rest, which is None if the row ends with them.
+SplitRow = Callable[[str], tuple[list[str], str | None]]
+
+_TITLE_ROW = re.compile(r'"?(x_?[01]?|x_?min|left)"?[\s,]+"?(y_?[01]?|y_?min|top)\b', re.IGNORECASE)
+_IS_NUMBER = re.compile(rf"\s*{NUMBER}\s*").fullmatch
+
+
+def rows(file: LabelFile) -> Iterator[tuple[str, str]]:
+    return ((place, row) for place, row in file.lines() if not _TITLE_ROW.match(row))
+
+
+def sample_rows(source: Source) -> list[str]:
+    """The first rows of a set, to recognise its format by."""
+    files = source.files_per_picture(".txt")
+    return list(islice((row for file in files for _, row in rows(file)), 200))
+
+
+def count_numbers(fields: list[str]) -> int:
+    """How many fields at the start are numbers."""
+    return next((index for index, field in enumerate(fields) if not _IS_NUMBER(field)), len(fields))
+
+
+def unquote(text: str) -> str:
+    """Undo the competition's optional quoting, in which a backslash escapes a quote or a backslash."""
+    quoted = re.fullmatch(r'\s*"(.*)"\s*', text)
+    return re.sub(r'\\(["\\])', r"\1", quoted[1]) if quoted else text
+
+
+def make_pages(source: Source, labels: Iterable[tuple[LabelFile, Iterable[Word]]]) -> list[Page]:
+    """These benchmarks were labelled on the stored pixels, whatever the EXIF tag says."""
+    pages = []
+    seen: dict[str, LabelFile] = {}
+    for file, words in labels:
+        picture = source.picture_for(file)
+        if seen.setdefault(picture, file) is not file:
+            raise InputError(f"{file.path}: labels the same picture as {seen[picture].path}")
+        pages.append(Page(picture, tuple(words), apply_exif=False))
+    return pages
+
+
+def read_rows(source: Source, split: SplitRow) -> list[Page]:
+    """Read rows of coordinates and text. Results may lack the text, and have a confidence before it."""
+    files = source.files_per_picture(".txt")
+    tables = [[_split_row(place, row, split) for place, row in rows(file)] for file in files]
+    rests = [rest for table in tables for _, _, rest in table]
+    is_truth = all("gt_" in file.path.name.lower() for file in files)
+    scored = not is_truth and _start_with_confidence(rests)
+    needs_text = is_truth and any(rests)
+
+    def word(place: str, coordinates: list[str], rest: str | None) -> Word:
+        with blame(place):
+            if rest is None and needs_text:
+                raise ValueError("a coordinate or the text is missing")
+            score, _, text = (rest or "").partition(",") if scored else ("1", "", rest or "")
+            return make_word(unquote(text), coordinates, score)
+
+    return make_pages(source, zip(files, ([word(*row) for row in table] for table in tables), strict=True))
+
+
+def _split_row(place: str, row: str, split: SplitRow) -> tuple[str, list[str], str | None]:
+    with blame(place):
+        return place, *split(row)
+
+
+def _start_with_confidence(rests: list[str | None]) -> bool:
+    """One row cannot tell a confidence from a text such as 0.5, so all the rows of a set must agree."""
+    firsts = [(rest or "").partition(",")[0] for rest in rests]
+    fractions = all(_IS_NUMBER(first) and 0 <= float(first) <= 1 for first in firsts)
+    return fractions and (len(firsts) > 2 or any("." in first for first in firsts))

@@ -1,0 +1,183 @@
+"""The label files in a file, folder or zip, and the pictures that they name."""
+
+import io
+import json
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from ...errors import InputError
+from ...images import IMAGE_SUFFIXES, find_files, find_images, is_hidden, natural_order
+
+MAX_FILE_BYTES = 4 << 30
+MAX_UNZIPPED_BYTES = 512 << 20
+LABEL_SUFFIXES = (".txt", ".json", ".jsonl", ".mat")
+
+_LABEL_PREFIX = re.compile(r"(poly_gt|gt|res)_", re.IGNORECASE)
+
+
+@contextmanager
+def blame(place: str) -> Iterator[None]:
+    """Report whatever goes wrong while parsing as bad input at `place`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeDecodeError:
+        raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from None
+    except KeyError as error:
+        raise InputError(f"{place}: {error} is missing") from None
+    except (TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+        raise InputError(f"{place}: not the expected structure ({error})") from None
+    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """A file on disk or, if it has `content`, in a zip: then its path is like labels.zip/gt_img_1.txt."""
+
+    path: Path
+    content: bytes | None = None
+
+    @property
+    def picture_stem(self) -> str:
+        """img_1 for gt_img_1.txt, res_img_1.txt, poly_gt_img_1.mat and img_1.jpg.txt."""
+        prefix = _LABEL_PREFIX.match(self.path.stem)
+        name = self.path.stem[prefix.end() if prefix else 0 :]
+        return os.path.splitext(name)[0] if name.lower().endswith(IMAGE_SUFFIXES) else name
+
+    def open(self) -> IO[bytes]:
+        if self.content is not None:
+            return io.BytesIO(self.content)
+        if self.path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{self.path}: larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
+        return self.path.open("rb")
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """Each line that is not blank, stripped, after its place as `file:line`."""
+        with self._text() as text:
+            for number, line in enumerate(text, 1):
+                if line.strip(", \t\n"):  # Spreadsheets save a blank row as commas.
+                    yield f"{self.path}:{number}", line.strip()
+
+    def head(self) -> str:
+        """Enough of the start to tell formats apart."""
+        with self._text() as text:
+            return text.read(1 << 16).lstrip()
+
+    def json(self) -> Any:
+        with self._text() as text:
+            return json.load(text)
+
+    @contextmanager
+    def _text(self) -> Iterator[IO[str]]:
+        with blame(str(self.path)), io.TextIOWrapper(self.open(), encoding="utf-8-sig") as text:
+            yield text
+
+
+class Source:
+    """What a reader is given: the path of the labels, and the folder of the pictures if the user named one."""
+
+    def __init__(self, path: Path, images: Path | None = None) -> None:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if images and not images.is_dir():
+            raise InputError(f"{images}: no such folder of pictures")
+        self.path = path
+        self.images = images
+        self._listings: dict[Path, dict[str, str]] = {}
+
+    def files(self, *suffixes: str) -> list[LabelFile]:
+        """The files with these extensions. A file that the user named is taken whatever its extension."""
+        return [
+            file for file in self._files if file.path.suffix.lower() in suffixes or file.path == self.path
+        ]
+
+    def files_per_picture(self, *suffixes: str) -> list[LabelFile]:
+        """As `files`, but where some are named like gt_img_1.txt, others (a readme, say) are left out."""
+        files = self.files(*suffixes)
+        return [file for file in files if _LABEL_PREFIX.match(file.path.name)] or files
+
+    def picture_for(self, file: LabelFile) -> str:
+        """The picture that a label file is named after, or its stem if there is none."""
+        stem = file.picture_stem
+        if self.images is None:
+            return self._first([file.path.parent / (stem + suffix) for suffix in IMAGE_SUFFIXES]) or stem
+        found = self._images_by_stem.get(stem.casefold(), [])
+        if len(found) > 1:
+            raise InputError(f"{file.path}: fits both {found[0]} and {found[1]}")
+        return self._first(found) or stem
+
+    def picture_named(self, name: str, *folders: Path) -> str:
+        """The picture that a label names, looked for in `images` and then in `folders`; or else the name."""
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"expected a picture's file name, not {name!r}")
+        path = PurePosixPath(name.replace("\\", "/"))
+        # Pictures that were moved keep only the end of their path.
+        tails = [path.parts[start:] for start in range(path.is_absolute(), len(path.parts))]
+        moved = [self.images.joinpath(*tail) for tail in tails] if self.images else []
+        return self._first([*moved, *(folder / path for folder in folders)]) or str(path)
+
+    def _first(self, candidates: list[Path]) -> str | None:
+        """The first that exists, in any letter case, as an absolute path."""
+        for path in candidates:
+            folder = path.parent
+            if folder not in self._listings:
+                self._listings[folder] = _list_folder(folder)
+            if found := self._listings[folder].get(path.name) or self._listings[folder].get(
+                path.name.lower()
+            ):
+                return found
+        return None
+
+    @cached_property
+    def _images_by_stem(self) -> dict[str, list[Path]]:
+        by_stem: dict[str, list[Path]] = {}
+        for path in find_images(self.images) if self.images else []:
+            by_stem.setdefault(path.stem.casefold(), []).append(path)
+        return by_stem
+
+    @cached_property
+    def _files(self) -> list[LabelFile]:
+        if self.path.is_dir():
+            return [LabelFile(path) for path in find_files(self.path, LABEL_SUFFIXES)]
+        return _unzip(self.path) if self.path.suffix.lower() == ".zip" else [LabelFile(self.path)]
+
+
+def any_head(files: list[LabelFile], test: Callable[[str], object]) -> bool:
+    """Whether one of the first few files starts in a way that passes the test."""
+    return any(test(file.head()) for file in files[:20])
+
+
+def _list_folder(folder: Path) -> dict[str, str]:
+    """Absolute paths by name, and by lower-case name."""
+    real = os.path.realpath(folder)
+    paths = {name: os.path.join(real, name) for name in os.listdir(real)} if os.path.isdir(real) else {}
+    return {name.lower(): path for name, path in paths.items()} | paths
+
+
+def _unzip(path: Path) -> list[LabelFile]:
+    with blame(str(path)), zipfile.ZipFile(path) as archive:
+        entries = [
+            entry
+            for entry in archive.infolist()
+            if entry.filename.lower().endswith(LABEL_SUFFIXES)
+            and not any(map(is_hidden, PurePosixPath(entry.filename).parts))
+        ]
+        if sum(entry.file_size for entry in entries) > MAX_UNZIPPED_BYTES:
+            raise ValueError(f"its labels unpack to more than the limit of {MAX_UNZIPPED_BYTES >> 20} MiB")
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise ValueError("has a password; unpack it first")
+        files = []
+        for entry in sorted(entries, key=lambda entry: natural_order(entry.filename)):
+            with archive.open(entry) as packed:  # Asking for the stated size bounds an entry that lies.
+                files.append(LabelFile(path / entry.filename.lstrip("/"), packed.read(entry.file_size)))
+        return files

@@ -1,0 +1,40 @@
+"""What the files that we write have in common."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ...images import FilePath
+
+
+@contextmanager
+def write_atomically(path: FilePath) -> Iterator[IO[str]]:
+    """A text file that takes the place of `path` only once it is complete."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with partial.open("w", encoding="utf-8") as output:
+            yield output
+            output.flush()
+            os.fsync(output.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def stored_path(picture: str, labels: FilePath) -> str:
+    """Relative for a picture in or below the labels' folder, so that both can move; else absolute."""
+    if not os.path.isfile(picture):
+        return picture
+    folder = Path(labels).parent.resolve()
+    path = Path(picture).parent.resolve() / Path(picture).name
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def check_version(version: Any, newest: int) -> None:
+    if not isinstance(version, int) or version > newest:
+        raise ValueError(f"has format version {version!r}, and this charnet_d2 reads up to {newest}; upgrade")

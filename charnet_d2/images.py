@@ -1,0 +1,206 @@
+"""Pictures in and out. In memory, a picture is a contiguous uint8 array of shape (height, width, 3), BGR."""
+
+import os
+import re
+import struct
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from .errors import InputError
+
+MAX_PIXELS = 250_000_000  # Phones take 200 megapixels.
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
+
+FilePath = str | os.PathLike[str]
+ImageSource = FilePath | Image.Image | np.ndarray
+
+_PIL_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
+_DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, IndexError, KeyError, struct.error)
+_PIL_LIMIT_LOCK = threading.Lock()
+# What each EXIF orientation asks for. From 5 on, width and height swap.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def read_image(source: ImageSource, apply_exif: bool = True) -> np.ndarray:
+    """A file, a PIL image or a uint8 array (grey, BGR or BGRA) as BGR. An animation gives its first frame."""
+    if isinstance(source, np.ndarray):
+        return _array_to_bgr(source)
+    if isinstance(source, Image.Image):
+        with _blame(getattr(source, "filename", "") or "PIL image"):
+            return _decode(source, apply_exif)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a picture must be a path, a PIL image or an array, not {type(source).__name__}")
+    with _open(source) as image:
+        if (pages := _page_count(image)) > 1:
+            raise InputError(f"this TIFF has {pages} pages; read them one by one with read_frames()")
+        return _decode(image, apply_exif)
+
+
+def read_frames(path: FilePath) -> Iterator[np.ndarray]:
+    """Each page of a TIFF, or the one picture of any other file."""
+    with _open(path) as image:
+        for page in range(_page_count(image)):
+            image.seek(page)
+            yield _decode(image, apply_exif=True)
+
+
+def image_size(path: FilePath, apply_exif: bool = True) -> tuple[int, int]:
+    """The (width, height) that `read_image` would give, from the header."""
+    with _open(path) as image:
+        width, height = image.size
+        return (height, width) if apply_exif and _orientation(image) >= 5 else (width, height)
+
+
+def write_image(path: FilePath, bgr: np.ndarray) -> None:
+    """Save in the format that the extension names, making the folder if need be."""
+    path = Path(path)
+    if not cv2.haveImageWriter(f"picture{path.suffix}"):
+        raise InputError(f"{path}: cannot write this kind of picture; use .png or .jpg")
+    written, encoded = cv2.imencode(path.suffix, bgr)
+    if not written:
+        raise InputError(f"{path}: this format cannot hold {bgr.shape[1]} x {bgr.shape[0]} pixels; use .png")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encoded.tobytes())
+
+
+def find_images(folder: FilePath) -> list[Path]:
+    """The pictures in a folder and below it, with img_2 before img_10."""
+    return find_files(folder, IMAGE_SUFFIXES)
+
+
+def find_files(folder: FilePath, suffixes: Collection[str]) -> list[Path]:
+    """Like `find_images`, for any lower-case extensions."""
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        wanted = (name for name in names if os.path.splitext(name)[1].lower() in suffixes)
+        found += [Path(parent, name) for name in wanted if not is_hidden(name)]
+    return sorted(found, key=natural_order)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def natural_order(path: FilePath) -> tuple[list[str | int], str]:
+    """A sort key that compares runs of digits as numbers."""
+    pieces = re.split(r"(\d+)", str(path).casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], str(path)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"{error.filename}: {error.strerror}")
+
+
+@contextmanager
+def _blame(name: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Image.DecompressionBombError) as error:
+        raise InputError(f"{name}: {error}") from None
+    except _DECODING_ERRORS as error:
+        cause = getattr(error, "strerror", None) or f"corrupt or truncated picture ({error})"
+        raise InputError(f"{name}: {cause}") from None
+
+
+@contextmanager
+def _open(path: FilePath) -> Iterator[Image.Image]:
+    """`Image.open` with our pixel limit in place of PIL's, which is lower and belongs to the host program."""
+    with _blame(path), open(path, "rb") as file:
+        signature = file.peek(16)[:16]
+        Image.preinit()
+        for name in _PIL_FORMATS:
+            if name not in Image.OPEN:
+                Image.init()  # Slow, so left until the common formats have been tried.
+            open_as, accepts = Image.OPEN[name]
+            if accepts and accepts(signature) is True:
+                image = open_as(file, "")
+                _check_size(*image.size)
+                yield image
+                return
+        raise InputError(f"not a picture ({', '.join(_PIL_FORMATS)})" if signature else "the file is empty")
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        limit = f"from 1 pixel to {MAX_PIXELS // 10**6} megapixels"
+        raise InputError(f"the picture is {width} x {height} pixels; the limit is {limit}")
+
+
+def _page_count(image: Image.Image) -> int:
+    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+
+
+def _orientation(image: Image.Image) -> int:
+    if image.format == "TIFF":  # PIL has turned it already.
+        return 1
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return orientation if orientation in _TURNS else 1
+
+
+def _load(image: Image.Image) -> None:
+    """PIL checks its own limit again while loading a TIFF, so that is lifted for the time of a large one."""
+    limit = Image.MAX_IMAGE_PIXELS
+    if image.format != "TIFF" or (limit is not None and image.width * image.height <= limit):
+        image.load()
+        return
+    with _PIL_LIMIT_LOCK:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            image.load()
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _decode(image: Image.Image, apply_exif: bool) -> np.ndarray:
+    _check_size(*image.size)
+    _load(image)
+    if apply_exif and (orientation := _orientation(image)) > 1:
+        image = image.transpose(_TURNS[orientation])
+    if image.mode.startswith(("I", "F")):
+        return _array_to_bgr(_to_eight_bits(np.asarray(image)))
+    if image.has_transparency_data:
+        return _flatten(cv2.cvtColor(np.asarray(image.convert("RGBA")), cv2.COLOR_RGBA2BGRA))
+    return cv2.cvtColor(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def _to_eight_bits(grey: np.ndarray) -> np.ndarray:
+    if grey.dtype.kind == "f" or grey.min() < 0:
+        return cv2.normalize(np.nan_to_num(grey), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    # Scanners and cameras often fill only 10 or 12 of the 16 bits.
+    return (grey >> max(int(grey.max()).bit_length() - 8, 0)).astype(np.uint8)
+
+
+def _array_to_bgr(array: np.ndarray) -> np.ndarray:
+    if array.dtype != np.uint8:
+        raise InputError(f"a picture array must be uint8, from 0 to 255, not {array.dtype}")
+    if array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"a picture array's shape must be (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
+    _check_size(array.shape[1], array.shape[0])
+    array = np.ascontiguousarray(array)
+    if array.shape[2:] == (3,):
+        return array
+    return _flatten(array) if array.shape[2:] == (4,) else cv2.cvtColor(array, cv2.COLOR_GRAY2BGR)
+
+
+def _flatten(bgra: np.ndarray) -> np.ndarray:
+    """Lay light content on black, and dark content on white."""
+    alpha = cv2.extractChannel(bgra, 3)
+    on_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
+    if cv2.cvtColor(on_black, cv2.COLOR_BGR2GRAY).mean() > alpha.mean() / 2:
+        return on_black
+    return cv2.add(on_black, cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR))
