@@ -1,0 +1,84 @@
+"""Which result belongs to which picture, when the two sides name it differently."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..data.formats.source import LABEL_SUFFIXES, LabelFile
+from ..errors import InputError
+from ..images import IMAGE_SUFFIXES
+from ..results import Page
+
+_MAX_NAMES_SHOWN = 5
+
+Folders = tuple[str, ...]
+
+
+def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Page, Page]]:
+    """Each true page with its result, which is empty if there is none.
+
+    `gt_img_1.txt`, `res_img_1.txt` and `photos/img_1.jpg` are one picture. Folders count as far as the
+    truth has them: with truth for `a/1.jpg` and `b/2.jpg`, `run/a/1.jpg` is the first, `b/1.jpg` neither.
+    """
+    pages = list(truth)
+    index = _Index(pages)
+    paired: dict[int, Page] = {}
+    problems = defaultdict(list)
+    for result in results:
+        numbers = index.find(result.file)
+        if not numbers:
+            problems["results for pictures that are not in the truth"].append(result.file)
+        elif len(numbers) > 1:
+            names = " or ".join(pages[number].file for number in numbers[:2])
+            problems["results that fit several pictures"].append(f"{result.file} ({names})")
+        elif numbers[0] in paired:
+            problems["two results for one picture"].append(f"{paired[numbers[0]].file} and {result.file}")
+        else:
+            paired[numbers[0]] = result
+    if problems:
+        raise InputError("; ".join(f"{cause}: {_listed(names)}" for cause, names in problems.items()))
+    return [(page, paired.get(number, Page(page.file, ()))) for number, page in enumerate(pages)]
+
+
+class _Index:
+    def __init__(self, pages: list[Page]) -> None:
+        self._paths = [_path(page.file) for page in pages]
+        self._by_folders: dict[Folders, dict[str, list[int]]] = defaultdict(dict)
+        seen, repeated = set(), []
+        for number, path in enumerate(self._paths):
+            if path in seen:
+                repeated.append(str(path))
+            seen.add(path)
+            for folders in _innermost_folders(path):
+                self._by_folders[folders].setdefault(_picture_name(path), []).append(number)
+        if repeated:
+            raise InputError(f"pictures that are in the truth twice: {_listed(repeated)}")
+
+    def find(self, file: str) -> list[int]:
+        """The numbers of the pages that this name fits best."""
+        path = _path(file)
+        folders = next((tail for tail in _innermost_folders(path) if tail in self._by_folders), ())
+        numbers = self._by_folders[folders].get(_picture_name(path), [])
+        numbers = [n for n in numbers if self._paths[n].parent.parts == folders] or numbers
+        return [n for n in numbers if self._paths[n].name == path.name] or numbers
+
+
+def _path(file: str) -> Path:
+    return Path(file.replace("\\", "/"))
+
+
+def _innermost_folders(path: Path) -> Iterator[Folders]:
+    """For a/b/1.jpg: (a, b), then (b,), then ()."""
+    folders = path.parent.parts
+    return (folders[start:] for start in range(len(folders) + 1))
+
+
+def _picture_name(path: Path) -> str:
+    if path.suffix.lower() in LABEL_SUFFIXES:
+        return LabelFile(path).picture_stem.casefold()
+    return (path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name).casefold()
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MAX_NAMES_SHOWN
+    return ", ".join(names[:_MAX_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
