@@ -1,0 +1,67 @@
+"""Pictures with their mistakes marked."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ..images import read_image, write_image
+from ..results import Page, Word
+from .marks import Marks
+from .protocols import get_protocol
+
+# Blue, green, red, as the pictures are. Every mistake is also named, so colour is never the only sign.
+COLOURS = {
+    "ignored": (160, 160, 160),
+    "right": (80, 200, 0),
+    "missed": (60, 60, 255),
+    "false": (255, 160, 60),
+    "misread": (0, 210, 255),
+}
+
+
+def draw_worst(protocol: str, pairs: Sequence[tuple[Page, Page]], count: int, folder: Path) -> None:
+    """Write the `count` pictures with the most mistakes, worst first, in place of an earlier call's."""
+    mark = get_protocol(protocol).mark
+    marked = [(truth, result, mark(truth.words, result.words)) for truth, result in pairs]
+    worst = sorted((item for item in marked if item[2].errors), key=lambda item: -item[2].errors)[:count]
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in folder.glob("worst_*.jpg"):
+        stale.unlink()
+    for rank, (truth, result, marks) in enumerate(worst, 1):
+        drawn = draw_marks(read_image(truth.file, apply_exif=truth.apply_exif), truth, result, marks)
+        write_image(folder / f"worst_{rank:03}_{Path(truth.file).stem}.jpg", drawn)
+
+
+def draw_marks(image: np.ndarray, truth: Page, result: Page, marks: Marks) -> np.ndarray:
+    """A copy of a BGR picture with each word outlined in the colour of its verdict."""
+    canvas = Image.fromarray(image)
+    pen = ImageDraw.Draw(canvas)
+    font_size = max(12, max(canvas.size) // 80)
+    font = ImageFont.load_default(font_size)
+    for word, verdict, caption in _verdicts(truth, result, marks):
+        colour = COLOURS[verdict]
+        pen.line(np.vstack([word.polygon, word.polygon[:1]]).ravel().tolist(), colour, font_size // 7)
+        if caption is not None:
+            label = f"{verdict} {caption}"
+            left, top = word.polygon.min(axis=0).tolist()
+            corner = max(0, min(left, canvas.width - font.getlength(label))), max(0, top - 1.3 * font_size)
+            pen.text(corner, label, colour, font, stroke_width=2, stroke_fill="black")
+    return np.asarray(canvas)
+
+
+def _verdicts(truth: Page, result: Page, marks: Marks) -> Iterator[tuple[Word, str, str | None]]:
+    found = set(marks.misread.values())
+    for index, (word, credit) in enumerate(zip(truth, marks.truth, strict=True)):
+        if np.isnan(credit):
+            yield word, "ignored", None
+        elif credit == 0 and index not in found:
+            yield word, "missed", word.text
+    for index, (word, credit) in enumerate(zip(result, marks.results, strict=True)):
+        if credit > 0:
+            yield word, "right", None
+        elif index in marks.misread:
+            yield word, "misread", f"{truth[marks.misread[index]].text} as {word.text}"
+        elif credit == 0:
+            yield word, "false", word.text
