@@ -23,15 +23,15 @@ ImageSource = FilePath | Image.Image | np.ndarray
 _PIL_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
 _DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, IndexError, KeyError, struct.error)
 _PIL_LIMIT_LOCK = threading.Lock()
-# What each EXIF orientation asks for. From 5 on, width and height swap.
+# For each EXIF orientation: whether to swap the axes, and then the code for cv2.flip.
 _TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
 }
 
 
@@ -47,7 +47,7 @@ def read_image(source: ImageSource, apply_exif: bool = True) -> np.ndarray:
     with _open(source) as image:
         if (pages := _page_count(image)) > 1:
             raise InputError(f"this TIFF has {pages} pages; read them one by one with read_frames()")
-        return _decode(image, apply_exif)
+        return _decode(image, apply_exif, source)
 
 
 def read_frames(path: FilePath) -> Iterator[np.ndarray]:
@@ -55,7 +55,7 @@ def read_frames(path: FilePath) -> Iterator[np.ndarray]:
     with _open(path) as image:
         for page in range(_page_count(image)):
             image.seek(page)
-            yield _decode(image, apply_exif=True)
+            yield _decode(image, apply_exif=True, path=path)
 
 
 def image_size(path: FilePath, apply_exif: bool = True) -> tuple[int, int]:
@@ -166,11 +166,21 @@ def _load(image: Image.Image) -> None:
             Image.MAX_IMAGE_PIXELS = limit
 
 
-def _decode(image: Image.Image, apply_exif: bool) -> np.ndarray:
+def _decode(image: Image.Image, apply_exif: bool, path: FilePath | None = None) -> np.ndarray:
     _check_size(*image.size)
+    if path and image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):  # OpenCV is much the faster.
+        bgr = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        if bgr is None:
+            raise ValueError("the JPEG data is incomplete")
+    else:
+        bgr = _pil_to_bgr(image)
+    swap, flip = _TURNS.get(_orientation(image) if apply_exif else 1, (False, None))
+    bgr = cv2.transpose(bgr) if swap else bgr
+    return bgr if flip is None else cv2.flip(bgr, flip)
+
+
+def _pil_to_bgr(image: Image.Image) -> np.ndarray:
     _load(image)
-    if apply_exif and (orientation := _orientation(image)) > 1:
-        image = image.transpose(_TURNS[orientation])
     if image.mode.startswith(("I", "F")):
         return _array_to_bgr(_to_eight_bits(np.asarray(image)))
     if image.has_transparency_data:

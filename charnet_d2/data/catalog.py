@@ -30,54 +30,62 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Benchmark:
-    """Where a built-in data set lies in its folder. Of the `labels`, the first that exists is read."""
+    """Where a built-in data set lies. Of `images`, and of `labels`, the first that exists is used."""
 
     folder: str
-    images: str
+    images: tuple[str, ...]
     labels: tuple[str, ...]
     format: str | None
     numbers: range | None = None  # Keeps img_<n> for these n.
 
     def read(self) -> Sequence[Page]:
-        folder = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), self.folder).expanduser()
-        labels = next((folder / name for name in self.labels if (folder / name).exists()), None)
-        if labels is None:
-            hint = f"set DETECTRON2_DATASETS to the folder that holds {self.folder}/"
-            raise InputError(f"{folder / self.labels[0]}: not found; {hint}")
-        pages = read_labels(labels, self.format, folder / self.images)
+        pages = read_labels(self._find(self.labels), self.format, self._find(self.images))
         if self.numbers is None:
             return pages
         stems = {f"img_{number}" for number in self.numbers}
         return [page for page in pages if Path(page.file).stem.lower() in stems]
 
+    def _find(self, names: tuple[str, ...]) -> Path:
+        folder = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), self.folder).expanduser()
+        for name in names:
+            if (folder / name).exists():
+                return folder / name
+        hint = f"set DETECTRON2_DATASETS to the folder that holds {self.folder}/"
+        raise InputError(f"{folder / names[0]}: not found; {hint}")
+
 
 _ICDAR2015_TRAINVAL = Benchmark(
-    "icdar2015", "ch4_training_images", ("ch4_training_localization_transcription_gt",), "icdar2015"
+    "icdar2015", ("ch4_training_images",), ("ch4_training_localization_transcription_gt",), "icdar2015"
 )
 BUILTIN_DATASETS = {
     "icdar2015_train": replace(_ICDAR2015_TRAINVAL, numbers=range(1, 901)),
     "icdar2015_val": replace(_ICDAR2015_TRAINVAL, numbers=range(901, 1001)),
     "icdar2015_trainval": _ICDAR2015_TRAINVAL,
     "icdar2015_test": Benchmark(
-        "icdar2015", "ch4_test_images", ("Challenge4_Test_Task4_GT", "Challenge4_Test_Task1_GT"), "icdar2015"
+        "icdar2015",
+        ("ch4_test_images",),
+        ("Challenge4_Test_Task4_GT", "Challenge4_Test_Task1_GT"),
+        "icdar2015",
     ),
     "icdar2013_train": Benchmark(
-        "icdar2013", "Challenge2_Training_Task12_Images", ("Challenge2_Training_Task1_GT",), "icdar2013"
+        "icdar2013", ("Challenge2_Training_Task12_Images",), ("Challenge2_Training_Task1_GT",), "icdar2013"
     ),
     "icdar2013_test": Benchmark(
-        "icdar2013", "Challenge2_Test_Task12_Images", ("Challenge2_Test_Task1_GT",), "icdar2013"
+        "icdar2013", ("Challenge2_Test_Task12_Images",), ("Challenge2_Test_Task1_GT",), "icdar2013"
     ),
     "mlt2017_train": Benchmark(
-        "mlt2017", "ch8_training_images", ("ch8_training_localization_transcription_gt_v2",), "mlt2017"
+        "mlt2017", ("ch8_training_images",), ("ch8_training_localization_transcription_gt_v2",), "mlt2017"
     ),
     "mlt2017_val": Benchmark(
-        "mlt2017", "ch8_validation_images", ("ch8_validation_localization_transcription_gt_v2",), "mlt2017"
+        "mlt2017", ("ch8_validation_images",), ("ch8_validation_localization_transcription_gt_v2",), "mlt2017"
     ),
     "totaltext_train": Benchmark(
-        "totaltext", "Images/Train", ("Groundtruth/Polygon/Train", "train_gts"), None
+        "totaltext", ("Images/Train", "train_images"), ("Groundtruth/Polygon/Train", "train_gts"), None
     ),
-    "totaltext_test": Benchmark("totaltext", "Images/Test", ("Groundtruth/Polygon/Test", "test_gts"), None),
-    "synthtext": Benchmark("SynthText", ".", ("gt.mat",), "synthtext"),
+    "totaltext_test": Benchmark(
+        "totaltext", ("Images/Test", "test_images"), ("Groundtruth/Polygon/Test", "test_gts"), None
+    ),
+    "synthtext": Benchmark("SynthText", (".",), ("gt.mat",), "synthtext"),
 }
 
 
@@ -98,7 +106,7 @@ def register_builtin_datasets() -> None:
 
 
 def load_dataset(name_or_path: str) -> Sequence[Record]:
-    """The records of a registered name, or of `LABELS[,images=FOLDER][,format=NAME]`, which gets registered."""
+    """Records by registered name, or by `LABELS[,images=FOLDER][,format=NAME]`, registered on the way."""
     register_builtin_datasets()
     if name_or_path not in DatasetCatalog:
         _register_path(name_or_path)

@@ -1,20 +1,32 @@
-"""Label and result files of any format, as `Page`s. Nothing here imports torch or opens a picture."""
+"""Label and result files of any format, as `Page`s. Nothing here imports torch."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ...errors import InputError
 from ...images import FilePath
 from ...results import Page
-from . import icdar2015, jsonl
+from . import coco, icdar2013, icdar2015, jsonl, labelme, mlt2017, paddleocr, polygons, synthtext, totaltext
+from .coco import write_coco
 from .jsonl import write_jsonl
+from .recognition import recognise_format
 from .source import Source
 
-__all__ = ["FORMATS", "read_labels", "write_jsonl"]
+__all__ = ["FORMATS", "read_labels", "write_coco", "write_jsonl"]
 
 FORMATS: dict[str, Callable[[Source], Sequence[Page]]] = {
     "jsonl": jsonl.read,
     "icdar2015": icdar2015.read,
+    "icdar2013": icdar2013.read,
+    "mlt2017": mlt2017.read,
+    "totaltext": totaltext.read,
+    "polygons": polygons.read,
+    "synthtext": synthtext.read,
+    "coco": coco.read,
+    "paddleocr": paddleocr.read,
+    "labelme": labelme.read,
+    "labelme-description": partial(labelme.read, text_field="description"),
 }
 
 
@@ -26,5 +38,7 @@ def read_labels(path: FilePath, format: str | None = None, images: FilePath | No
     if format is not None and format.lower() not in FORMATS:
         raise InputError(f"{path}: unknown format {format!r}; choose from {', '.join(FORMATS)}")
     source = Source(Path(path).expanduser(), Path(images).expanduser() if images else None)
-    guess = "jsonl" if any(f.path.suffix == ".jsonl" for f in source.files(".jsonl")) else "icdar2015"
-    return FORMATS[format.lower() if format else guess](source)
+    pages = FORMATS[format.lower() if format else recognise_format(source)](source)
+    if not pages and source.path.is_dir():
+        raise InputError(f"{path}: holds no {format or 'known'} labels")
+    return pages

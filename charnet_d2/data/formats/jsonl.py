@@ -1,6 +1,7 @@
 """Our own JSON Lines: one `Page.to_dict()` a line, as `charnet spot --json` prints it."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,18 +9,23 @@ from typing import Any
 
 from ...images import FilePath
 from ...results import JSON_FORMAT_VERSION, Page
-from .source import Source, blame
+from .source import LabelFile, Source, blame
 from .words import make_size, make_word
 from .writing import check_version, stored_path, write_atomically
 
 
 def read(source: Source) -> list[Page]:
+    file = source.only_file(find(source))
     pages = []
-    for file in source.files(".jsonl"):
-        for place, line in file.lines():
-            with blame(place):
-                pages.append(_make_page(parse_line(line), source, file.path.parent))
+    for place, line in file.lines():
+        with blame(place):
+            pages.append(_make_page(parse_line(line), source, file.path.parent))
     return pages
+
+
+def find(source: Source) -> list[LabelFile]:
+    named = [file for file in source.files(".jsonl") if file.path.suffix.lower() == ".jsonl"]
+    return named or source.files_like(re.compile(r'\A\s*\{ *"(file|words)" *:'), ".json")
 
 
 def write_jsonl(pages: Iterable[Page], path: FilePath) -> None:

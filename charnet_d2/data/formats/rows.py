@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 
 from ...errors import InputError
 from ...results import Page, Word
@@ -22,10 +21,8 @@ def rows(file: LabelFile) -> Iterator[tuple[str, str]]:
     return ((place, row) for place, row in file.lines() if not _TITLE_ROW.match(row))
 
 
-def sample_rows(source: Source) -> list[str]:
-    """The first rows of a set, to recognise its format by."""
-    files = source.files_per_picture(".txt")
-    return list(islice((row for file in files for _, row in rows(file)), 200))
+def all_rows(source: Source) -> list[str]:
+    return [row for file in source.files_per_picture(".txt") for _, row in rows(file)]
 
 
 def count_numbers(fields: list[str]) -> int:
@@ -56,9 +53,9 @@ def read_rows(source: Source, split: SplitRow) -> list[Page]:
     files = source.files_per_picture(".txt")
     tables = [[_split_row(place, row, split) for place, row in rows(file)] for file in files]
     rests = [rest for table in tables for _, _, rest in table]
-    is_truth = all("gt_" in file.path.name.lower() for file in files)
-    scored = not is_truth and _start_with_confidence(rests)
-    needs_text = is_truth and any(rests)
+    names = [file.path.name.lower() for file in files]
+    scored = not any(name.startswith(("gt_", "poly_gt_")) for name in names) and _start_with_confidence(rests)
+    needs_text = not any(name.startswith("res_") for name in names) and any(rests)
 
     def word(place: str, coordinates: list[str], rest: str | None) -> Word:
         with blame(place):
@@ -76,7 +73,9 @@ def _split_row(place: str, row: str, split: SplitRow) -> tuple[str, list[str], s
 
 
 def _start_with_confidence(rests: list[str | None]) -> bool:
-    """One row cannot tell a confidence from a text such as 0.5, so all the rows of a set must agree."""
-    firsts = [(rest or "").partition(",")[0] for rest in rests]
-    fractions = all(_IS_NUMBER(first) and 0 <= float(first) <= 1 for first in firsts)
-    return fractions and (len(firsts) > 2 or any("." in first for first in firsts))
+    """One row cannot tell a confidence from a text such as 0.5, so nine in ten of a set's rows must agree."""
+    parts = [(rest or "").partition(",") for rest in rests]
+    fractions = [first for first, _, _ in parts if _IS_NUMBER(first) and 0 <= float(first) <= 1]
+    # Whole numbers alone are texts, unless several have another field after them.
+    telling = any("." in first for first in fractions) or sum(bool(comma) for _, comma, _ in parts) > 2
+    return telling and len(fractions) >= 0.9 * len(parts)

@@ -6,7 +6,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,9 +69,9 @@ class LabelFile:
                     yield f"{self.path}:{number}", line.strip()
 
     def head(self) -> str:
-        """Enough of the start to tell formats apart."""
-        with self._text() as text:
-            return text.read(1 << 16).lstrip()
+        """Enough of the start to tell formats apart. It does not fail on a stray file in another encoding."""
+        with blame(str(self.path)), self.open() as stream:
+            return stream.read(1 << 16).decode("utf-8-sig", errors="replace")
 
     def json(self) -> Any:
         with self._text() as text:
@@ -84,7 +84,7 @@ class LabelFile:
 
 
 class Source:
-    """What a reader is given: the path of the labels, and the folder of the pictures if the user named one."""
+    """What a reader is given: the path of the labels, and the pictures' folder if the user named one."""
 
     def __init__(self, path: Path, images: Path | None = None) -> None:
         if not path.exists():
@@ -101,6 +101,18 @@ class Source:
             file for file in self._files if file.path.suffix.lower() in suffixes or file.path == self.path
         ]
 
+    def files_like(self, pattern: re.Pattern[str], *suffixes: str) -> list[LabelFile]:
+        """Those of `files` that have the pattern near their start."""
+        return [file for file in self.files(*suffixes) if pattern.search(file.head())]
+
+    def only_file(self, found: list[LabelFile]) -> LabelFile:
+        """For formats that keep a set in one file. Merging several could mix training and test pictures."""
+        files = found or self.files()
+        if len(files) != 1:
+            names = ", ".join(file.path.name for file in files[:5]) or "none"
+            raise InputError(f"{self.path}: expected one label file of this format, found {names}; name one")
+        return files[0]
+
     def files_per_picture(self, *suffixes: str) -> list[LabelFile]:
         """As `files`, but where some are named like gt_img_1.txt, others (a readme, say) are left out."""
         files = self.files(*suffixes)
@@ -116,15 +128,17 @@ class Source:
             raise InputError(f"{file.path}: fits both {found[0]} and {found[1]}")
         return self._first(found) or stem
 
-    def picture_named(self, name: str, *folders: Path) -> str:
-        """The picture that a label names, looked for in `images` and then in `folders`; or else the name."""
+    def picture_named(self, name: str, *folders: Path, moved_to: Path | None = None) -> str:
+        """The picture that a label names, looked for in `images`, `folders` and `moved_to`; else the name."""
         if not isinstance(name, str) or not name:
             raise ValueError(f"expected a picture's file name, not {name!r}")
         path = PurePosixPath(name.replace("\\", "/"))
         # Pictures that were moved keep only the end of their path.
         tails = [path.parts[start:] for start in range(path.is_absolute(), len(path.parts))]
-        moved = [self.images.joinpath(*tail) for tail in tails] if self.images else []
-        return self._first([*moved, *(folder / path for folder in folders)]) or str(path)
+        given, moved = (
+            [top.joinpath(*tail) for tail in tails] if top else [] for top in (self.images, moved_to)
+        )
+        return self._first([*given, *(folder / path for folder in folders), *moved]) or str(path)
 
     def _first(self, candidates: list[Path]) -> str | None:
         """The first that exists, in any letter case, as an absolute path."""
@@ -150,11 +164,6 @@ class Source:
         if self.path.is_dir():
             return [LabelFile(path) for path in find_files(self.path, LABEL_SUFFIXES)]
         return _unzip(self.path) if self.path.suffix.lower() == ".zip" else [LabelFile(self.path)]
-
-
-def any_head(files: list[LabelFile], test: Callable[[str], object]) -> bool:
-    """Whether one of the first few files starts in a way that passes the test."""
-    return any(test(file.head()) for file in files[:20])
 
 
 def _list_folder(folder: Path) -> dict[str, str]:

@@ -26,12 +26,12 @@ def make_polygon(points: Any) -> np.ndarray:
     return array.reshape(-1, 2).astype(np.float32)
 
 
-def box_corners(left: float, top: float, right: float, bottom: float) -> list[float]:
+def box_corners(left: Any, top: Any, right: Any, bottom: Any) -> list[Any]:
     return [left, top, right, top, right, bottom, left, bottom]
 
 
 def make_word(text: Any, points: Any, score: Any = 1.0, chars: Any = None) -> Word:
-    """`chars` are dicts with a polygon. They take their text from the word's, which a user may have corrected.
+    """`chars` are dicts with a polygon. Their text comes from the word's, which a user may have corrected.
 
     If there is not one for each non-space character, they are dropped.
     """

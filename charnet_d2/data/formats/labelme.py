@@ -1,0 +1,62 @@
+"""labelme: one JSON file a picture. It has no field for the text; people use `label` or `description`."""
+
+import re
+from typing import Any
+
+from ...errors import InputError
+from ...results import IGNORED_TEXT, Page, Word
+from .source import LabelFile, Source, blame
+from .words import box_corners, make_polygon, make_size, make_word
+
+_CLASS_NAMES = {"text", "word"}
+
+
+def read(source: Source, text_field: str = "label") -> list[Page]:
+    pages = []
+    for file in find(source) or source.files(".json"):
+        document = file.json()
+        with blame(str(file.path)):
+            words = []
+            for number, shape in enumerate(document["shapes"], 1):
+                with blame(f"{file.path}: shape {number}"):
+                    words.append(_make_word(shape, text_field))
+            folder = file.path.parent
+            picture = source.picture_named(document["imagePath"], folder, moved_to=folder)
+            pages.append(Page(picture, tuple(words), *make_size(document, "imageWidth", "imageHeight")))
+    return pages
+
+
+def find(source: Source) -> list[LabelFile]:
+    # An empty or cut-off file is taken too, if it is beside whole ones, so that it gets reported.
+    mark = r'"(shapes|imagePath)"\s*:'
+    return source.files_like(re.compile(mark), ".json") and source.files_like(
+        re.compile(mark + r"|\A[^\]}]*\Z"), ".json"
+    )
+
+
+def recognise_variant(source: Source) -> str:
+    """The name of the format, by which field holds the text."""
+    labels, described = set(), False
+    for file in find(source):
+        with blame(str(file.path)):
+            for shape in file.json()["shapes"]:
+                labels.add(str(shape["label"]).lower())
+                described |= bool(shape.get("description"))
+    only_classes = bool(labels - {IGNORED_TEXT}) and labels <= {*_CLASS_NAMES, IGNORED_TEXT}
+    if described != only_classes:
+        raise InputError(
+            f"{source.path}: cannot tell which field holds the text;"
+            " name the format as labelme (for label) or labelme-description"
+        )
+    return "labelme-description" if described else "labelme"
+
+
+def _make_word(shape: dict[str, Any], text_field: str) -> Word:
+    kind, points = shape.get("shape_type") or "polygon", make_polygon(shape["points"])
+    if kind not in ("polygon", "rectangle", "oriented_rectangle"):
+        raise ValueError(f"a {kind} cannot outline a word; draw a polygon or a rectangle")
+    # A rectangle's two corners are in the order that they were dragged in.
+    dragged = kind == "rectangle" and len(points) == 2
+    outline = box_corners(*points.min(axis=0), *points.max(axis=0)) if dragged else points
+    ignored = shape["label"] == IGNORED_TEXT
+    return make_word(IGNORED_TEXT if ignored else shape.get(text_field) or "", outline)
