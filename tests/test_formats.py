@@ -216,6 +216,12 @@ def test_a_broken_line_is_reported_with_its_number(tmp_path, kind):
         ({"gt_a.txt": f"1e999,{QUAD[2:]},a"}, "gt_a.txt:1: coordinates must be finite"),
         ({"gt_a.txt": f"{QUAD},a".encode("utf-16")}, "gt_a.txt: not UTF-8"),
         ({"gt_a.txt": f"{QUAD},5,6,a"}, "name the format as icdar2015"),
+        ({"gt_a.txt": f"{QUAD},a,\n" * 3}, "gt_a.txt:1: most rows end with a comma"),
+        ({"gt_a.txt": "1,2,3,4,oops"}, "gt_a.txt:1: expected 8 numbers"),
+        (
+            coco_file([{"bbox": [1, 2, 3, 4], "text": "a"}, {"bbox": [1, 2, 3, 4]}]),
+            "annotation 2: has no text",
+        ),
         ({"gt_a.txt": "", "res_a.txt": ""}, "labels the same picture"),
         ({"a.jpg.txt": f"{QUAD},x,5,6,7,a"}, "a.jpg.txt:1: expected three or more"),
         ({"a.txt": "\nx: [[1 2\n3]], y: [[1 2]], ornt: [], transcriptions: []"}, "a.txt:2: has 3 x but 2 y"),

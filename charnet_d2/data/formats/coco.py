@@ -36,11 +36,12 @@ def read(source: Source) -> list[Page]:
         if len(words) < len(images):
             raise ValueError("two images have the same id")
         alphabet = _find_alphabet([entry["rec"] for entry in annotations if entry.get("rec")])
+        has_texts = any(key in entry for entry in annotations for key in (*_TEXT_KEYS, "rec"))
     for number, annotation in enumerate(annotations, 1):
         with blame(f"{file.path}: annotation {number}"):
             if annotation["image_id"] not in words:
                 raise ValueError(f"no image has the id {annotation['image_id']!r}")
-            text, outline = _text(annotation, alphabet), _outline(annotation)
+            text, outline = _text(annotation, alphabet, has_texts), _outline(annotation)
             word = make_word(text, outline, annotation.get("score", 1.0), annotation.get("chars"))
             words[annotation["image_id"]].append(word)
     folder = file.path.absolute().parent
@@ -113,7 +114,7 @@ def _find_alphabet(codes: list[list[int]]) -> str:
     return _ASCII
 
 
-def _text(annotation: dict[str, Any], alphabet: str) -> Any:
+def _text(annotation: dict[str, Any], alphabet: str, required: bool) -> Any:
     if annotation.get("iscrowd") or annotation.get("ignore"):
         return IGNORED_TEXT
     for fields in annotation, annotation.get("attributes") or {}:
@@ -121,6 +122,8 @@ def _text(annotation: dict[str, Any], alphabet: str) -> Any:
             if key in fields:
                 return fields[key]
     if "rec" not in annotation:
+        if required:
+            raise ValueError("has no text, though others have")
         return ""
     letters = dict(enumerate([*alphabet, _UNKNOWN, ""]))
     text = "".join(letters.get(code, _UNKNOWN) for code in annotation["rec"])

@@ -1,4 +1,4 @@
-"""ICDAR 2013: gt_img_1.txt, with rows of `left, top, right, bottom, "text"`. Training rows lack the commas."""
+"""ICDAR 2013: gt_img_1.txt, with rows of `left, top, right, bottom, "text"`. The commas are optional."""
 
 import re
 

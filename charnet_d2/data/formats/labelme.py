@@ -58,5 +58,5 @@ def _make_word(shape: dict[str, Any], text_field: str) -> Word:
     # A rectangle's two corners are in the order that they were dragged in.
     dragged = kind == "rectangle" and len(points) == 2
     outline = box_corners(*points.min(axis=0), *points.max(axis=0)) if dragged else points
-    ignored = shape["label"] == IGNORED_TEXT
-    return make_word(IGNORED_TEXT if ignored else shape.get(text_field) or "", outline)
+    in_label = text_field == "label" or shape["label"] == IGNORED_TEXT
+    return make_word(shape["label"] if in_label else shape.get(text_field) or "", outline)

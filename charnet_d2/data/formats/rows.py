@@ -56,11 +56,15 @@ def read_rows(source: Source, split: SplitRow) -> list[Page]:
     names = [file.path.name.lower() for file in files]
     scored = not any(name.startswith(("gt_", "poly_gt_")) for name in names) and _start_with_confidence(rests)
     needs_text = not any(name.startswith("res_") for name in names) and any(rests)
+    # Spreadsheets pad rows with commas. A text may end with one too, but not most texts.
+    padded = sum(bool(rest and rest.endswith(",")) for rest in rests) > max(2, len(rests) / 2) and not scored
 
     def word(place: str, coordinates: list[str], rest: str | None) -> Word:
         with blame(place):
             if rest is None and needs_text:
                 raise ValueError("a coordinate or the text is missing")
+            if padded and rest and rest.endswith(","):
+                raise ValueError("most rows end with a comma; remove it, or put the text in double quotes")
             score, _, text = (rest or "").partition(",") if scored else ("1", "", rest or "")
             return make_word(unquote(text), coordinates, score)
 

@@ -66,7 +66,7 @@ def _build_index(path: Path, index: Path) -> None:
     unfinished = index.with_suffix(".partial")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir(parents=True)
-    ends = [(0, 0, 0)]
+    ends: list[tuple[int, ...]] = [(0, 0, 0)]
     with ExitStack() as stack:
         files = {name: stack.enter_context((unfinished / name).open("wb")) for name in _ARRAYS}
         for number, sample in enumerate(samples, 1):
