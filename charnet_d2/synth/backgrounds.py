@@ -1,0 +1,78 @@
+"""What lies behind the text: crops of photos, or generated surfaces, with text-free clutter."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..images import find_images, read_image
+from ..photometry import log_uniform, smooth_field
+from .fonts import is_excluded
+from .paint import random_colour
+
+_CACHED_SIDE = 640
+
+
+class Backgrounds:
+    def __init__(self, folders: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
+        self._photos: list[Path] = []
+        for folder in folders:
+            photos = [path for path in find_images(Path(folder)) if not is_excluded(path, exclude)]
+            if not photos:
+                raise InputError(f"{folder}: no pictures there")
+            self._photos += photos
+
+    def sample(self, width: int, height: int, rng: Random) -> np.ndarray:
+        if self._photos and rng.random() < 0.8:
+            image = _random_crop(_load(rng.choice(self._photos)), width, height, rng)
+        else:
+            image = _surface(width, height, rng)
+        if rng.random() < 0.5:
+            _add_clutter(image, rng)
+        return image
+
+
+@lru_cache(maxsize=400)
+def _load(path: Path) -> np.ndarray:
+    photo = read_image(path)
+    scale = _CACHED_SIDE / max(photo.shape)
+    return photo if scale >= 1 else cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def _random_crop(photo: np.ndarray, width: int, height: int, rng: Random) -> np.ndarray:
+    scale = min(photo.shape[1] / width, photo.shape[0] / height) * log_uniform(rng, 0.3, 1)
+    crop_width, crop_height = max(int(width * scale), 1), max(int(height * scale), 1)
+    left, top = rng.randint(0, photo.shape[1] - crop_width), rng.randint(0, photo.shape[0] - crop_height)
+    crop = cv2.resize(photo[top : top + crop_height, left : left + crop_width], (width, height))
+    return cv2.flip(crop, rng.choice((-1, 0, 1))) if rng.random() < 0.5 else crop
+
+
+def _surface(width: int, height: int, rng: Random) -> np.ndarray:
+    spread, cells = rng.choice((0, 0, 10, 30, 70)), rng.choice((2, 3, 8, 40))
+    ranges = [(max(value - spread, 0), min(value + spread, 255)) for value in random_colour(rng)]
+    return cv2.merge([smooth_field(rng, (width, height), cells, low, high) for low, high in ranges])
+
+
+def _add_clutter(image: np.ndarray, rng: Random) -> None:
+    """Rules, frames, discs, icons and rows of repeated shapes, which a detector must learn to pass over."""
+    height, width = image.shape[:2]
+    for _ in range(rng.randint(1, 3 + width * height // 40_000)):
+        colour, thickness = random_colour(rng), rng.choice((1, 1, 2, 3, 5))
+        start = np.array([rng.randrange(width), rng.randrange(height)])
+        size, kind = int(log_uniform(rng, 5, 60)), rng.randrange(4)
+        step = np.array(rng.choice(((1.5, 0), (1.2, 0.2), (0, 1.5), (0.4, 0)))) * size
+        icon = np.array([[rng.randint(0, size) for _ in "xy"] for _ in range(rng.randint(3, 7))])
+        for repeat in range(rng.choice((1, 1, 4, 9))):
+            corner = (start + repeat * step).astype(int)
+            if kind == 0:
+                cv2.line(image, corner, corner + (icon[0] - icon[1]) * 6, colour, thickness, cv2.LINE_AA)
+            elif kind == 1:
+                cv2.rectangle(image, corner, corner + icon[0] + 3, colour, rng.choice((-1, thickness)))
+            elif kind == 2:
+                cv2.circle(image, corner, size // 2, colour, -1, cv2.LINE_AA)
+            else:
+                cv2.fillPoly(image, [(corner + icon).astype(np.int32)], colour, cv2.LINE_AA)

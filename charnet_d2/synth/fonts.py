@@ -1,0 +1,118 @@
+"""Fonts as caches of glyph bitmaps. Rasterising each glyph once is what makes the renderer fast."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFont
+
+from ..errors import InputError
+
+EM = 44
+_SUFFIXES = {".ttf", ".otf", ".ttc"}
+_INSTALLED = (Path(sys.prefix) / "fonts", Path("/usr/share/fonts"))
+_UNSUITABLE = ("*emoji*", "*symbol*", "*math*", "*dingbat*", "d050000l*", "*hairline*", "*barcode*")
+
+
+@dataclass(frozen=True, slots=True)
+class Glyph:
+    """`left` and `top` place the bitmap relative to the pen on the baseline."""
+
+    bitmap: np.ndarray
+    left: int
+    top: int
+    advance: float
+
+
+class Font:
+    """A font file, or Pillow's built-in font if the path is None."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._glyphs: dict[str, Glyph | None] = {}
+
+    def glyph(self, character: str) -> Glyph | None:
+        """None if the font lacks the character."""
+        if character not in self._glyphs:
+            glyph = self._rasterise(character)
+            drawn = glyph.bitmap.any() and not np.array_equal(glyph.bitmap, self._placeholder)
+            self._glyphs[character] = glyph if drawn else None
+        return self._glyphs[character]
+
+    def covers(self, text: str) -> bool:
+        return all(character == " " or self.glyph(character) for character in text)
+
+    @cached_property
+    def cap_height(self) -> float:
+        capital = self.glyph("H")
+        return max(-capital.top, EM / 3) if capital else 0.7 * EM
+
+    @cached_property
+    def capitals_only(self) -> bool:
+        """Whether lower case is drawn as capitals, large or small: then it neither rises nor descends."""
+        glyphs = [glyph for letter in "adehnp" if (glyph := self.glyph(letter))]
+        return len(glyphs) == 6 and np.ptp([glyph.top for glyph in glyphs]) < 0.09 * self.cap_height
+
+    @cached_property
+    def joined(self) -> bool:
+        """Whether letters reach their neighbours, as in scripts, which nobody sets in capitals."""
+        glyphs = [glyph for letter in "acehmnu" if (glyph := self.glyph(letter))]
+        return sum(glyph.bitmap.shape[1] > glyph.advance + 1 for glyph in glyphs) > 5
+
+    @cached_property
+    def stroke_width(self) -> float:
+        """As a share of the cap height."""
+        glyph = self.glyph("o")
+        if glyph is None:
+            return 0.1
+        ink = np.pad(glyph.bitmap, 1).astype(float)
+        return 2 * ink.sum() / np.hypot(*np.gradient(ink)).sum() / self.cap_height
+
+    @cached_property
+    def _face(self) -> ImageFont.FreeTypeFont:
+        if self.path is None:
+            built_in = ImageFont.load_default(EM)
+            assert isinstance(built_in, ImageFont.FreeTypeFont)
+            return built_in
+        try:
+            return ImageFont.truetype(self.path, EM, layout_engine=ImageFont.Layout.BASIC)
+        except OSError as error:
+            raise InputError(f"{self.path}: not a readable font ({error})") from None
+
+    @cached_property
+    def _placeholder(self) -> np.ndarray:
+        return self._rasterise("\U0010fffe").bitmap
+
+    def _rasterise(self, character: str) -> Glyph:
+        mask, (left, top) = self._face.getmask2(character, "L", anchor="ls")
+        bitmap = np.asarray(Image.Image()._new(mask)) if min(mask.size) else np.zeros((0, 0), np.uint8)
+        x0, y0, x1, y1 = mask.getbbox() or (0, 0, 0, 0)
+        return Glyph(bitmap[y0:y1, x0:x1].copy(), left + x0, top + y0, self._face.getlength(character))
+
+
+def load_fonts(folders: Sequence[str], exclude: Sequence[str] = ()) -> list[Font]:
+    """The fonts under these folders; with none, the installed fonts or else Pillow's own."""
+    if not folders:
+        installed = [path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))]
+        return [Font(path) for path in installed] or [Font(None)]
+    fonts = []
+    for folder in folders:
+        paths = _font_files(Path(folder), exclude)
+        if not paths:
+            raise InputError(f"{folder}: no .ttf, .otf or .ttc fonts there")
+        fonts += [Font(path) for path in paths]
+    return fonts
+
+
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    name = path.name.lower()
+    return name.startswith(".") or any(fnmatch(name, pattern.lower()) for pattern in patterns)
+
+
+def _font_files(root: Path, exclude: Sequence[str]) -> list[Path]:
+    paths = [root] if root.is_file() else sorted(root.rglob("*"))
+    return [path for path in paths if path.suffix.lower() in _SUFFIXES and not is_excluded(path, exclude)]

@@ -1,0 +1,163 @@
+"""Sets text in a font, flat and at the font's own size: in lines, along a curve, or stacked upright."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+
+from .. import geometry as geo
+from .fonts import Font, Glyph
+
+_WORD_MARGIN = 0.1  # of the cap height; people label words about this loosely
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """An ink mask, and for each word its text and ribbon. `char_quads` runs through all the words."""
+
+    mask: np.ndarray
+    texts: list[str]
+    ribbons: list[np.ndarray]
+    char_quads: np.ndarray
+
+
+@dataclass(slots=True)
+class _Row:
+    """One line on its baseline. A character's box spans its advance and ink, and its word's height."""
+
+    glyphs: list[Glyph]
+    pens: list[float]
+    boxes: list[tuple[float, float, float, float]]
+    width: float
+
+
+def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
+    tracking = _tracking(font, rng)
+    rows = [_set_row(words, font, tracking, rng) for words in lines]
+    align, leading = rng.choice((0, 0.5, 0.5, 1)), font.cap_height * rng.uniform(-0.08, 0.5)
+    widest, bottom, origins = max(row.width for row in rows), 0.0, []
+    for row in rows:
+        baseline = bottom + leading - min(box[1] for box in row.boxes)
+        bottom = baseline + max(box[3] for box in row.boxes)
+        origins += [(round(align * (widest - row.width)), round(baseline))] * len(row.glyphs)
+    quads = _box_quads([box for row in rows for box in row.boxes]) + np.array(origins, np.float32)[:, None]
+    pens = np.array(origins, float)
+    pens[:, 0] += [pen for row in rows for pen in row.pens]
+    mask, shift = _stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font)
+    texts = [word for words in lines for word in words]
+    quads += shift
+    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in _split(quads, texts)]
+    return Block(mask, texts, ribbons, quads)
+
+
+def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
+    """Along an arc, most of a circle, or a wave."""
+    row = _set_row(words, font, _tracking(font, rng) + 0.08 * font.cap_height, rng)
+    steps = np.linspace(-font.cap_height, row.width + font.cap_height, 64)
+    tightest = 1 / (1.8 * font.cap_height)
+    if rng.random() < 0.75:
+        sweep = rng.uniform(0.5, 2.5) if rng.random() < 0.8 else rng.uniform(2.5, 5.2)
+        headings = (steps - row.width / 2) * min(sweep / row.width, tightest) * rng.choice((1, 1, -1))
+    else:
+        frequency = 2 * math.pi / max(row.width * rng.uniform(0.7, 1.4), 6 * font.cap_height)
+        headings = rng.uniform(0.25, 0.7) * np.sin(steps * frequency + rng.uniform(0, 2 * math.pi))
+    tangents = np.stack([np.cos(headings), np.sin(headings)], 1)
+    path = np.cumsum(tangents, 0) * (steps[1] - steps[0])
+
+    def bend(points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+        """Move each point rigidly with the place on the path that its anchor names."""
+        direction = geo.unit(geo.interpolate(anchors, steps, tangents))
+        along, below = points[..., :1] - anchors[..., None], points[..., 1:] + font.cap_height / 2
+        moved = geo.interpolate(anchors, steps, path) + along * direction + below * geo.downward(direction)
+        return moved.astype(np.float32)
+
+    flat = _box_quads(row.boxes)
+    middles = flat[:, :, 0].mean(1)
+    quads = bend(flat, middles[:, None])
+    pens = bend(np.stack([row.pens, np.zeros(len(flat))], 1), middles)
+    mask, shift = _stamp(row.glyphs, pens, quads, font, geo.quads_to_rects(quads)[:, 4:])
+    ribbons = []
+    for part in _split(flat, words):
+        count = min(len(part), 9) + 1
+        sides = np.linspace(part[0, 0], part[-1, 1], count), np.linspace(part[0, 3], part[-1, 2], count)
+        outline = geo.join_rails(*sides)
+        ribbons.append(bend(outline, outline[:, 0]) + shift)
+    return Block(mask, list(words), ribbons, quads + shift)
+
+
+def set_stacked(word: str, font: Font, rng: Random) -> Block:
+    """Upright letters, one under another. The word and its boxes run downwards."""
+    glyphs = _glyphs(word, font)
+    half_width = max(glyph.bitmap.shape[1] for glyph in glyphs) / 2 + _WORD_MARGIN * font.cap_height
+    half_width = max(half_width, 0.4 * font.cap_height)
+    gap = font.cap_height * rng.uniform(0.12, 0.45)
+    edges = np.cumsum([0] + [max(glyph.bitmap.shape[0], font.cap_height / 2) + gap for glyph in glyphs])
+    boxes = [(-half_width, top, half_width, bottom) for top, bottom in zip(edges, edges[1:], strict=False)]
+    quads = np.roll(_box_quads(boxes), -1, axis=1)
+    centres = [(g.left + g.bitmap.shape[1] / 2, g.top + g.bitmap.shape[0] / 2) for g in glyphs]
+    mask, shift = _stamp(glyphs, quads.mean(1) - centres, quads, font)
+    quads += shift
+    return Block(mask, [word], [quads[[0, -1, -1, 0], [0, 1, 2, 3]]], quads)
+
+
+def _tracking(font: Font, rng: Random) -> float:
+    return font.cap_height * (rng.uniform(-0.07, 0.12) if rng.random() < 0.85 else rng.uniform(0.12, 0.6))
+
+
+def _glyphs(word: str, font: Font) -> list[Glyph]:
+    return [glyph for character in word if (glyph := font.glyph(character))]
+
+
+def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> _Row:
+    row = _Row([], [], [], 0.0)
+    margin = _WORD_MARGIN * font.cap_height
+    space = font.cap_height * rng.uniform(0.3, 0.8) + 1.5 * max(tracking, 0)
+    pen = 0.0
+    for word in words:
+        glyphs = _glyphs(word, font)
+        top = min(-0.7 * font.cap_height, *(glyph.top for glyph in glyphs)) - margin
+        bottom = max(0, *(glyph.top + glyph.bitmap.shape[0] for glyph in glyphs)) + margin
+        for glyph in glyphs:
+            right = max(glyph.advance, glyph.left + glyph.bitmap.shape[1])
+            row.glyphs.append(glyph)
+            row.pens.append(round(pen))
+            row.boxes.append((round(pen) + min(glyph.left, 0), top, round(pen) + right, bottom))
+            pen += glyph.advance + tracking
+        pen += space
+    row.width = max(row.boxes[-1][2], 1.0)
+    return row
+
+
+def _box_quads(boxes: Sequence[tuple[float, float, float, float]]) -> np.ndarray:
+    return np.array(boxes, np.float32)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
+def _split(quads: np.ndarray, words: Sequence[str]) -> list[np.ndarray]:
+    return np.split(quads, np.cumsum([len(word) for word in words[:-1]], dtype=int))
+
+
+def _stamp(
+    glyphs: Sequence[Glyph],
+    pens: np.ndarray,
+    quads: np.ndarray,
+    font: Font,
+    directions: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw glyphs on a mask that holds their quads. Returns it, and the shift into its coordinates."""
+    border = math.ceil(0.15 * font.cap_height)  # room for outlines and shadows
+    shift = border - np.floor(quads.min((0, 1)))
+    width, height = np.ceil(quads.max((0, 1)) + shift + border).astype(int).tolist()
+    mask = np.zeros((height, width), np.uint8)
+    for index, (glyph, (x, y)) in enumerate(zip(glyphs, (pens + shift).tolist(), strict=True)):
+        if directions is None:
+            left, top = round(x) + glyph.left, round(y) + glyph.top
+            target = mask[top : top + glyph.bitmap.shape[0], left : left + glyph.bitmap.shape[1]]
+            np.maximum(target, glyph.bitmap, out=target)
+        else:
+            turn = geo.rotation(math.atan2(*directions[index, ::-1]))
+            matrix = geo.for_opencv(geo.translation(x, y) @ turn @ geo.translation(glyph.left, glyph.top))
+            np.maximum(mask, cv2.warpAffine(glyph.bitmap, matrix[:2], (width, height)), out=mask)
+    return mask, shift

@@ -1,0 +1,189 @@
+"""Composes a picture: a background, blocks of text placed where there is room, then a camera's faults."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+
+from .. import geometry as geo
+from .. import photometry
+from ..alphabet import Alphabet
+from ..errors import InputError
+from ..photometry import log_uniform
+from ..results import Character, Word
+from . import layout, paint
+from .backgrounds import Backgrounds
+from .fonts import Font, load_fonts
+from .words import WordSource
+
+_GRID = 8  # pixels per cell of the map of taken space
+_FAILURES_ALLOWED = 3
+_PIXELS_PER_BLOCK = 7000
+_FONT_TRIES = 2000
+
+
+@dataclass(frozen=True)
+class Style:
+    """The mix of pictures. Shares are of text blocks, except `degraded`, which is of pictures."""
+
+    heights: tuple[float, float] = (8, 72)  # of capitals, in pixels; small ones are drawn more often
+    turned: float = 0.08  # at any angle; the rest are near upright
+    curved: float = 0.07
+    stacked: float = 0.015
+    degraded: float = 0.75  # blur, noise, uneven light and compression
+
+
+class Renderer:
+    """Needs no files: fonts, backgrounds and word lists each have a default."""
+
+    def __init__(
+        self,
+        alphabet: Alphabet | None = None,
+        fonts: Sequence[str] = (),
+        backgrounds: Sequence[str] = (),
+        words: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        style: Style | None = None,
+    ) -> None:
+        self._fonts = load_fonts(fonts, exclude)
+        self._backgrounds = Backgrounds(backgrounds, exclude)
+        alphabet = alphabet or Alphabet()
+        self._words = WordSource(alphabet, words)
+        self._style = style or Style()
+        missing = [symbol for symbol in alphabet.symbols if not any(f.glyph(symbol) for f in self._fonts)]
+        if missing:
+            source = ", ".join(fonts) or "the installed fonts"
+            raise InputError(f"{source}: no font has these characters of the alphabet: {''.join(missing)}")
+
+    def render(self, width: int, height: int, rng: Random) -> tuple[np.ndarray, tuple[Word, ...]]:
+        """A BGR picture and its words. The same generator state gives the same picture."""
+        image = self._backgrounds.sample(width, height, rng)
+        taken = np.zeros((height // _GRID, width // _GRID), np.uint8)
+        low, high = self._style.heights
+        smallest = min(log_uniform(rng, low, high), log_uniform(rng, low, high))
+        plain = rng.random() < 0.15  # level print, as on a page or a screen
+        words: list[Word] = []
+        failures = 0
+        for _ in range(max(width * height // _PIXELS_PER_BLOCK, 4)):
+            cap_height = min(smallest * log_uniform(rng, 1, 1.7), high)
+            block, font = self._set_block(width, height, cap_height, plain, rng)
+            matrix = self._pose(block, cap_height / font.cap_height, plain, rng)
+            placed = _place(image, taken, block, matrix, cap_height, plain, rng)
+            words += placed
+            failures += not placed
+            if not words:
+                smallest = max(0.7 * smallest, low)
+            if words and failures >= _FAILURES_ALLOWED * max(width * height // 256**2, 1):
+                break
+        if rng.random() < self._style.degraded:
+            image = _photograph(image, smallest, rng)
+        return image, tuple(words)
+
+    def _set_block(
+        self, width: int, height: int, cap_height: float, plain: bool, rng: Random
+    ) -> tuple[layout.Block, Font]:
+        kind = rng.random()
+        curved = kind < self._style.curved
+        stacked = not curved and kind > 1 - self._style.stacked
+        line_count = 1 if curved or stacked else rng.choice((2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4))
+        line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
+        length = min(rng.choice((4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
+        for _ in range(_FONT_TRIES):
+            # Of a few fonts, the first whose strokes show at this size.
+            choices = rng.choices(self._fonts, k=3)
+            font = next((f for f in choices if f.stroke_width * cap_height > 1.1), choices[-1])
+            case = rng.choice((str.upper,) * 6 * (not font.joined) + (str.capitalize,) * 3 + (str.lower, str))
+            case = str.upper if font.capitals_only or stacked else case
+            lines = [[case(word) for word in self._line(length, rng).split()] for _ in range(line_count)]
+            text = "".join(word for line in lines for word in line)
+            if font.covers(text) and self._words.can_spell(text):
+                break
+        else:
+            raise InputError("no single font has the characters that the words need; add fonts")
+        if stacked:
+            return layout.set_stacked(lines[0][0][:8], font, rng), font
+        return (layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)), font
+
+    def _line(self, length: float, rng: Random) -> str:
+        line = self._words.sample(rng)
+        while len(longer := f"{line} {self._words.sample(rng)}") <= length:
+            line = longer
+        return line
+
+    def _pose(self, block: layout.Block, scale: float, plain: bool, rng: Random) -> np.ndarray:
+        """The homography from the flat block to the picture, short of the final shift."""
+        height, width = block.mask.shape
+        matrix = np.diag([scale * log_uniform(rng, 0.55, 1.25), scale, 1])
+        angle = 0.0
+        if not plain and rng.random() < 0.8:
+            # A sign seen from the side keeps its uprights upright, while its lines slope and converge.
+            matrix[0, 1] = rng.gauss(0, 0.1) * scale
+            matrix[1, 0] = rng.gauss(0, 0.16) * matrix[0, 0]
+            matrix[2, :2] = rng.uniform(-0.3, 0.3) / width, rng.uniform(-0.1, 0.1) / height
+            angle = rng.gauss(0, 0.08)
+        if rng.random() < self._style.turned:
+            angle += rng.choice((rng.uniform(-math.pi, math.pi), rng.choice((-1, 1, 2)) * math.pi / 2))
+        return geo.rotation(angle) @ matrix @ geo.translation(-width / 2, -height / 2)
+
+
+def _place(
+    image: np.ndarray,
+    taken: np.ndarray,
+    block: layout.Block,
+    matrix: np.ndarray,
+    cap_height: float,
+    plain: bool,
+    rng: Random,
+) -> list[Word]:
+    """Paint the block on a free spot and mark it as taken. Returns its words: none if there is no room."""
+    height, width = block.mask.shape
+    outline = geo.transform_points(np.array([[0, 0], [width, 0], [width, height], [0, height]]), matrix)
+    margin = rng.uniform(0, 0.5) * cap_height
+    columns, rows = np.ceil((np.ptp(outline, axis=0) + 2 * margin) / _GRID).astype(int).tolist()
+    if rows > taken.shape[0] or columns > taken.shape[1]:
+        return []
+    sums = cv2.integral(taken)
+    free = np.argwhere(sums[rows:, columns:] + sums[:-rows, :-columns] == sums[rows:, :-columns] + sums[:-rows, columns:])
+    if not len(free):
+        return []
+    row, column = free[rng.randrange(len(free))].tolist()
+    taken[row : row + rows, column : column + columns] = 1
+    patch = image[row * _GRID : (row + rows) * _GRID, column * _GRID : (column + columns) * _GRID]
+    shift = np.array(patch.shape[1::-1]) / 2 - (outline.min(0) + outline.max(0)) / 2
+    matrix = geo.translation(*shift) @ matrix
+
+    if rng.random() < (0.75 if plain or patch[::4, ::4, 1].std() > 30 else 0.3):
+        paint.paint_panel(patch, outline + shift + np.sign(outline) * margin, rng)
+    mask = block.mask if plain else paint.vary_strokes(block.mask, rng)
+    paint.paint_text(patch, _warp_ink(mask, matrix, patch.shape[1::-1], outline), cap_height, plain, rng)
+
+    matrix = geo.translation(column * _GRID, row * _GRID) @ matrix
+    quads = iter(geo.transform_points(block.char_quads, matrix))
+    return [
+        Word(text, geo.transform_points(ribbon, matrix), 1.0, tuple(Character(c, next(quads)) for c in text))
+        for text, ribbon in zip(block.texts, block.ribbons, strict=True)
+    ]
+
+
+def _warp_ink(mask: np.ndarray, matrix: np.ndarray, size: tuple[int, ...], outline: np.ndarray) -> np.ndarray:
+    scale = math.sqrt(abs(geo.signed_area(outline)) / mask.size)
+    if scale < 0.8:
+        mask = cv2.GaussianBlur(mask, (0, 0), 0.35 / scale)  # against aliasing
+    ink = cv2.warpPerspective(mask, geo.for_opencv(matrix), size)
+    # Enlarged edges are steepened again, and hairlines that shrinking has paled are brought back.
+    gain = max(scale, 255 / max(int(ink.max()), 1))
+    return cv2.addWeighted(ink, gain, ink, 0, -60 * max(scale - 1, 0))
+
+
+def _photograph(image: np.ndarray, smallest_text: float, rng: Random) -> np.ndarray:
+    if rng.random() < 0.5:
+        light = photometry.smooth_field(rng, image.shape[1::-1], rng.choice((2, 4, 7)), 90, 200)
+        image = cv2.multiply(image, cv2.merge([light] * 3), scale=1 / 170)
+    image = photometry.blur(image, min(smallest_text * rng.uniform(0.02, 0.125), 4), rng)
+    image = photometry.add_noise(image, log_uniform(rng, 1, 9), rng)
+    if rng.random() < 0.25:
+        image = photometry.sharpen(image, rng)
+    return photometry.compress(image, rng.randint(30, 90)) if rng.random() < 0.7 else image

@@ -1,0 +1,88 @@
+"""What the renderer writes: listed words, numbers, codes and punctuation, all within an alphabet."""
+
+import re
+import string
+import sys
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+
+from ..alphabet import Alphabet, read_text
+from ..errors import InputError
+
+MAX_WORD_LENGTH = 40
+_INSTALLED_DICTIONARY = Path(sys.prefix) / "share/hunspell_dictionaries/en_US.dic"
+# "9" stands for a digit, "A" for a letter and "w" for a word.
+_NUMBER_PATTERNS = (
+    "9 99 999 9999 99999 9 99 9.99 99.99 999.99 9.9 $9 $99 $9.99 $99.99 $9,999.99 9,999 99,99 99% 90% -99% "
+    "99:99 9:99 99:99:99 99/99/9999 99/99/99 99.99.9999 2099-99-99 999-9999 (999) +99 #99-99 #999 9x 9/9 "
+    "99A A9 A99 AA999 999AA A9-99 AAA-9999 9999999999999 99999999 -9.99 *9999 @9.99 1999 2099"
+).split()
+_PUNCTUATED_PATTERNS = (
+    "w. w. w, w, w: w: w! w! w? w; w's w's w-w w-w w/w w&w (w) (w w) [w] {w} <w> \"w\" 'w' \"w w\" #w @w w* "
+    "w_w w.com W.w.com w@w.com w=9 w+ w... w|w w\\w ~w `w` w^9 A.A. A&A & & - w9 https://w.org/w"
+).split()
+
+
+class WordSource:
+    """Each list gets an equal share. A list is a text file of words, or of `word<TAB>count` rows."""
+
+    def __init__(self, alphabet: Alphabet, lists: Sequence[str] = ()) -> None:
+        self._alphabet = alphabet
+        self._lists = [self._load(Path(path)) for path in lists or installed_lists()]
+        for path, (words, _) in zip(lists, self._lists, strict=False):
+            if not words:
+                raise InputError(f"{path}: has no word that the alphabet can spell")
+        self._lists = [entry for entry in self._lists if entry[0]]
+        self._letters = [symbol for symbol in alphabet.symbols if symbol.isalpha()] or list(alphabet.symbols)
+        listed = set("".join(word for words, _ in self._lists for word in words).lower())
+        self._unlisted = [letter for letter in self._letters if letter.lower() not in listed]
+
+    def sample(self, rng: Random) -> str:
+        kind = rng.random()
+        if kind < 0.72:
+            text = self._word(rng)
+        elif kind < 0.83:
+            text = self._fill(rng.choice(_NUMBER_PATTERNS), rng)
+        elif kind < 0.93:
+            text = self._fill(rng.choice(_PUNCTUATED_PATTERNS), rng)
+        else:
+            text = self._random(self._letters if kind < 0.975 else self._alphabet.symbols, rng)
+        return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
+
+    def can_spell(self, text: str) -> bool:
+        return all(character in self._alphabet for character in text)
+
+    def _word(self, rng: Random) -> str:
+        # Letters that no list has must be seen too.
+        if not self._lists or rng.random() < len(self._unlisted) / len(self._letters):
+            return self._random(self._letters + self._unlisted, rng)
+        words, weights = rng.choice(self._lists)
+        return rng.choices(words, cum_weights=weights)[0]
+
+    def _random(self, symbols: Sequence[str], rng: Random) -> str:
+        return "".join(rng.choices(symbols, k=rng.randint(1, 8)))
+
+    def _fill(self, pattern: str, rng: Random) -> str:
+        makers = {
+            "9": lambda: rng.choice(string.digits + "001"),
+            "A": lambda: rng.choice(self._letters),
+            "w": lambda: self._word(rng),
+            "W": lambda: "www",
+        }
+        return "".join(makers[slot]() if slot in makers else slot for slot in pattern)
+
+    def _load(self, path: Path) -> tuple[list[str], list[float]]:
+        weights: dict[str, float] = {}
+        for row in read_text(path).splitlines():
+            counted = re.fullmatch(r"(.*)\t(\d+)\s*", row)
+            text = row.partition("/")[0] if path.suffix == ".dic" else counted[1] if counted else row
+            for word in filter(self.can_spell, text.split()):
+                # Damped counts keep rare words in play; dictionaries run longer than words on signs.
+                weights[word] = int(counted[2]) ** 0.5 if counted else 1 / max(len(word) - 4, 1)
+        return list(weights), list(accumulate(weights.values()))
+
+
+def installed_lists() -> list[str]:
+    return [str(_INSTALLED_DICTIONARY)] if _INSTALLED_DICTIONARY.is_file() else []
