@@ -1,0 +1,26 @@
+"""CharNet: finds and reads text in photos, with word and character boxes.
+
+Names are imported on first use, because reading and scoring need neither torch nor detectron2.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from .errors import InputError, training_packages
+from .results import Character, Page, Word
+
+_MODULES = {
+    "TextSpotter": "runtime.spotter",
+    "add_charnet_config": "config",
+    "get_config": "config",
+    "register_text_dataset": "data.catalog",
+    "TextVisualizer": "visualizer",
+}
+__all__ = ["Character", "InputError", "Page", "Word"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with training_packages(name):
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)

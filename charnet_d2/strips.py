@@ -30,6 +30,11 @@ class Strip:
         self.margin = (self.width - span) / 2
         self._directions = rects[:, 4:]
 
+    def word_box(self) -> np.ndarray:
+        """The quad that the ribbon becomes."""
+        rect = [self.width / 2, STRIP_HEIGHT / 2, self.width - 2 * self.margin, WORD_HEIGHT, 1, 0]
+        return geo.rects_to_quads(np.array(rect, np.float32))
+
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         along = (points[..., 0] - self.margin) / self.x_scale
         below = (points[..., 1:] - STRIP_HEIGHT / 2) / self.y_scale

@@ -105,7 +105,9 @@ class Renderer:
             raise InputError("no single font has the characters that the words need; add fonts")
         if stacked:
             return layout.set_stacked(lines[0][0][:8], font, rng), font
-        return (layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)), font
+        return (
+            layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)
+        ), font
 
     def _line(self, length: float, rng: Random) -> str:
         line = self._words.sample(rng)
@@ -146,7 +148,9 @@ def _place(
     if rows > taken.shape[0] or columns > taken.shape[1]:
         return []
     sums = cv2.integral(taken)
-    free = np.argwhere(sums[rows:, columns:] + sums[:-rows, :-columns] == sums[rows:, :-columns] + sums[:-rows, columns:])
+    free = np.argwhere(
+        sums[rows:, columns:] + sums[:-rows, :-columns] == sums[rows:, :-columns] + sums[:-rows, columns:]
+    )
     if not len(free):
         return []
     row, column = free[rng.randrange(len(free))].tolist()

@@ -11,13 +11,13 @@ from ...images import FilePath
 
 
 @contextmanager
-def write_atomically(path: FilePath) -> Iterator[IO[str]]:
-    """A text file that takes the place of `path` only once it is complete."""
+def write_atomically(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
+    """A file that takes the place of `path` only once it is complete."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with partial.open("w", encoding="utf-8") as output:
+        with partial.open("wb") if binary else partial.open("w", encoding="utf-8") as output:
             yield output
             output.flush()
             os.fsync(output.fileno())

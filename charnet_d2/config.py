@@ -1,0 +1,163 @@
+"""CharNet's config keys, and the configs that ship with it."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import torch
+import yaml
+from detectron2.config import CfgNode, get_cfg
+from detectron2.utils.file_io import PathManager
+from iopath.common.file_io import g_pathmgr
+
+from . import modeling  # noqa: F401  (registers the model's parts)
+from .data.catalog import register_builtin_datasets
+from .decoding.reader import ReadingSettings
+from .engine.weights import WeightsHandler
+from .errors import InputError
+from .synth import Style
+
+register_builtin_datasets()
+PathManager.register_handler(WeightsHandler())
+# iopath's usage logging fails with a traceback on the first file that it opens.
+for _manager in (PathManager, g_pathmgr):
+    _manager.set_logging(False)
+
+
+def add_charnet_config(cfg: CfgNode) -> None:
+    """Add CharNet's keys to a detectron2 config. The defaults are those of the paper's models."""
+    _add_model(cfg)
+    _add_data(cfg)
+    _add_training(cfg)
+
+
+def get_config(name: str) -> CfgNode:
+    """A bundled config, named by its path under configs/ less ".yaml", set for this machine's device.
+
+    "lite" is the embedded model, with its weights.
+    """
+    folder = Path(str(files("charnet_d2.configs")))
+    if not (folder / f"{name}.yaml").is_file():
+        names = sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
+        raise InputError(f"no config named {name!r}; there are {', '.join(names)}")
+    return load_config(folder / f"{name}.yaml")
+
+
+def default_config() -> CfgNode:
+    cfg = get_cfg()
+    add_charnet_config(cfg)
+    cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+    return cfg
+
+
+def load_config(path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
+    """A config file, then KEY VALUE pairs, over the defaults."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such config file")
+    cfg = default_config()
+    try:
+        cfg.merge_from_file(str(path))
+        cfg.merge_from_list(list(overrides))
+    except (AssertionError, KeyError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{path} with its overrides: {' '.join(str(error).split())}") from None
+    return cfg
+
+
+def _add_model(cfg: CfgNode) -> None:
+    model = cfg.MODEL.CHARNET = CfgNode()
+    # The characters to read, or a .txt file of them. Empty means printable ASCII, in both cases.
+    model.ALPHABET = ""
+    # Normalisation in the neck, the head and the hourglasses.
+    model.NORM = "BN"
+    # Blocks in each stage of `build_compact_backbone`.
+    model.COMPACT_BLOCKS = [1, 2, 2]
+
+    model.NECK = CfgNode()
+    # Channels at stride 4, 8, 16, ...; the last serves all coarser maps.
+    model.NECK.WIDTHS = [128]
+    # One residual dilated convolution each, on the coarsest map.
+    model.NECK.DILATIONS = []
+
+    model.HEAD = CfgNode()
+    model.HEAD.NAME = "CharNetHead"
+    # Channels and number of 3x3 convolutions of the segmentation and box branches, then of recognition.
+    model.HEAD.BOX_WIDTH = 128
+    model.HEAD.BOX_DEPTH = 2
+    model.HEAD.READER_WIDTH = 128
+    model.HEAD.READER_DEPTH = 3
+    # False gives a detector of words alone.
+    model.HEAD.CHARACTERS = True
+    # Hard example mining keeps this many negative cells for each positive one.
+    model.HEAD.NEGATIVE_RATIO = 3.0
+
+    reading, defaults = CfgNode(), ReadingSettings()
+    model.READING = reading
+    # The picture is scaled to each of these areas for a first pass. Several make it multi-scale.
+    reading.MEGAPIXELS = list(defaults.megapixels)
+    reading.MAX_ENLARGEMENT = defaults.max_enlargement
+    # Also look for large text on copies a quarter, a sixteenth, ... as wide.
+    reading.OVERVIEWS = defaults.overviews
+    # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
+    reading.LOOKS = defaults.looks
+    # The least word-branch score of a detection, and the least text score of a word that is reported.
+    reading.DETECTION_THRESHOLD = defaults.detection_threshold
+    reading.TEXT_THRESHOLD = defaults.text_threshold
+
+
+def _add_data(cfg: CfgNode) -> None:
+    crop = cfg.INPUT.TEXT_CROP = CfgNode()
+    # The side of a training picture; a multiple of 32.
+    crop.SIZE = 640
+    # A crop is scaled to bring one of its words into this range of heights.
+    crop.WORD_HEIGHTS = [16.0, 96.0]
+    # The usual greatest rotation, and the share of crops at any angle.
+    crop.DEGREES = 10.0
+    crop.TURNED = 0.0
+    # The share of crops that are not aimed at a word.
+    crop.ANYWHERE = 0.2
+    # The share of training pictures that are canvases of straightened words. The second look needs some.
+    cfg.INPUT.CANVAS_SHARE = 0.0
+    # Accept either case of a letter in DATASETS.TRAIN. Case is then learned from rendered text alone.
+    cfg.INPUT.ANY_CASE = False
+
+    synth = cfg.SYNTH = CfgNode()
+    # The shares of scenes, and of words on canvases, that are rendered live. Both count as 1 without data.
+    synth.SCENE_SHARE = 0.0
+    synth.WORD_SHARE = 0.0
+    # Folders of fonts and photos, and word lists; $VARIABLES are expanded. Each has a built-in default.
+    synth.FONTS = []
+    synth.BACKGROUNDS = []
+    synth.WORDS = []
+    # Use the installed English dictionary beside WORDS.
+    synth.DICTIONARY = False
+    # File name patterns of fonts and photos to leave out.
+    synth.EXCLUDE = []
+    # See `synth.Style`.
+    style = Style()
+    synth.HEIGHTS = list(style.heights)
+    synth.TURNED, synth.CURVED, synth.STACKED = style.turned, style.curved, style.stacked
+    synth.DEGRADED = style.degraded
+
+
+def _add_training(cfg: CfgNode) -> None:
+    # "SGD" (detectron2's), "AdamW", or "Muon" (AdamW for all but the hidden convolutions).
+    cfg.SOLVER.OPTIMIZER = "AdamW"
+    # The rate holds for this share of the run, then decays polynomially to zero.
+    cfg.SOLVER.HOLD = 0.0
+    cfg.SOLVER.POLY_POWER = 0.9
+    # Average the weights over about this many steps, for evaluation, relabelling and export. 0 is off.
+    cfg.SOLVER.AVERAGE_STEPS = 0
+    # Let a new run write into an OUTPUT_DIR that holds an earlier one.
+    cfg.OVERWRITE = False
+    # How many periodic checkpoints stay on disk.
+    cfg.SOLVER.KEEP_CHECKPOINTS = 3
+    # Protocols of `charnet eval`, and "coco". The F of the last picks the best weights.
+    cfg.TEST.PROTOCOLS = ["det", "e2e"]
+    # How many of the pictures with most mistakes to draw.
+    cfg.TEST.WORST_PICTURES = 0
+
+    cfg.RELABEL = CfgNode()
+    # Before each of these iterations, find character boxes for the words of DATASETS.TRAIN that have none.
+    cfg.RELABEL.STEPS = []
+    # Read straightened crops of the labelled words; False reads whole pictures, as the paper does.
+    cfg.RELABEL.STRAIGHTEN = True

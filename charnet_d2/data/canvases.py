@@ -1,0 +1,80 @@
+"""Training canvases packed with straightened words, as the second look will see them."""
+
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+
+from .. import geometry as geo
+from ..photometry import log_uniform
+from ..strips import STRETCH, STRIP_HEIGHT, Strip, pack
+from .augmentation import RandomPhotometry, jitter_ribbon
+from .mapper import Scene
+from .regions import move_regions, shift_regions
+
+Crop = tuple[np.ndarray, np.ndarray]  # a picture and its regions
+
+_LOW_WATER = 48  # crops kept in hand, so that a canvas mixes many pictures
+_HIGH_WATER = 400
+_WORDS_PER_SCENE = 24
+_NARROWEST_CROP = 32
+
+
+class StripPool:
+    """Straightened words of recent scenes. `next_scene` supplies more when they run low.
+
+    Args:
+        repeats: how many differently jittered crops each word gives, to spread the cost of loading a picture.
+        decoys: crops of arbitrary places, per scene, which teach the second look to reject.
+    """
+
+    def __init__(self, next_scene: Callable[[], Scene], repeats: int, decoys: float, rng: Random) -> None:
+        self._next_scene, self._repeats, self._decoys, self._rng = next_scene, repeats, decoys, rng
+        self._photometry = RandomPhotometry(invert=0.3, blur=1.5)
+        self._crops: list[Crop] = []
+
+    def add(self, scene: Scene) -> None:
+        rng = self._rng
+        if len(self._crops) > _HIGH_WATER:
+            return
+        # A word without character boxes teaches only the word branch, so it comes up less often.
+        ribbons = [
+            ribbon
+            for word, ribbon in zip(scene.words, scene.ribbons, strict=True)
+            for _ in range(self._repeats)
+            if not word.ignored and (word.chars or rng.random() < 0.3)
+        ]
+        if rng.random() < self._decoys:
+            height, angle = log_uniform(rng, 10, 60), rng.gauss(0, 0.2)
+            centre = np.array(scene.image.shape[1::-1]) * (rng.random(), rng.random())
+            rect = np.array([*centre, height * rng.uniform(1, 3), height, np.cos(angle), np.sin(angle)])
+            ribbons.append(geo.rects_to_quads(rect))
+        for ribbon in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
+            strip = Strip(jitter_ribbon(ribbon, rng), STRETCH * log_uniform(rng, 0.8, 1.25))
+            regions = move_regions(scene.regions, strip.from_picture, (strip.width, STRIP_HEIGHT))
+            self._crops.append((self._photometry.apply(strip.cut(scene.image), rng), regions))
+
+    def take(self, room: int, must_fit: bool) -> Crop:
+        """A crop, cut short if it is wider than the room. With `must_fit`, one that fits is preferred."""
+        while len(self._crops) < _LOW_WATER:
+            self.add(self._next_scene())
+        order = self._rng.sample(range(len(self._crops)), _LOW_WATER)
+        fitting = (index for index in order if must_fit and self._crops[index][0].shape[1] <= room)
+        image, regions = self._crops.pop(next(fitting, order[0]))
+        if must_fit and image.shape[1] > room:
+            self._crops.append((image, regions.copy()))  # it only fills a gap here, so it gets another turn
+        regions["window"][:, 2] = min(image.shape[1], room)
+        return image[:, :room], regions
+
+
+def fill_canvas(size: int, next_pool: Callable[[], StripPool]) -> Crop:
+    crops: list[Crop] = []
+    for _ in range(size // STRIP_HEIGHT):
+        room = size
+        while room >= _NARROWEST_CROP:
+            # A row's first draw is blind, so that long words are not passed over.
+            crops.append(next_pool().take(room, must_fit=room < size))
+            room -= crops[-1][0].shape[1]
+    canvas, corners = pack([image for image, _ in crops], size)
+    placed = [shift_regions(regions, *corner) for (_, regions), corner in zip(crops, corners, strict=True)]
+    return canvas, np.concatenate(placed)

@@ -1,0 +1,109 @@
+"""From a data set's record to the model's input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.data import transforms as T
+
+from .. import geometry as geo
+from ..alphabet import Alphabet
+from ..errors import InputError
+from ..images import read_image
+from ..orientation import word_ribbon
+from ..results import Page, Word
+from .augmentation import RandomPhotometry, RandomTextCrop
+from .catalog import Record, record_to_page
+from .regions import Kind, build_regions, move_regions
+from .targets import build_targets
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A whole BGR picture with its labels: words, a ribbon for each, and both as a table of regions."""
+
+    image: np.ndarray
+    words: Sequence[Word]
+    ribbons: Sequence[np.ndarray]
+    regions: np.ndarray
+
+
+class TextDatasetMapper:
+    """Gives "image" (uint8, 3 x H x W), and in training "word_targets" and "char_targets" (see targets.py).
+
+    Args:
+        augmentations: applied in training. They may ask for `word_rects`, the legible words' rects.
+        any_case: whether either case of a letter counts as right, for transcripts with unreliable case.
+    """
+
+    @configurable
+    def __init__(
+        self,
+        is_train: bool,
+        *,
+        alphabet: Alphabet,
+        augmentations: Sequence[T.Augmentation],
+        image_format: str = "BGR",
+        any_case: bool = False,
+    ) -> None:
+        self.is_train = is_train
+        self.alphabet = alphabet
+        self.augmentations = T.AugmentationList(list(augmentations))
+        self.image_format = image_format
+        self.any_case = any_case
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
+        crop = cfg.INPUT.TEXT_CROP
+        return {
+            "is_train": is_train,
+            "alphabet": Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET),
+            "augmentations": [
+                RandomTextCrop(crop.SIZE, crop.WORD_HEIGHTS, crop.DEGREES, crop.TURNED, crop.ANYWHERE),
+                RandomPhotometry(),
+            ],
+            "image_format": cfg.INPUT.FORMAT,
+            "any_case": cfg.INPUT.ANY_CASE,
+        }
+
+    def __call__(self, record: Record) -> dict[str, Any]:
+        about = {key: value for key, value in record.items() if key != "annotations"}
+        if self.is_train:
+            return about | self.to_input(*self.augment(self.load(record_to_page(record))))
+        image = read_picture(record_to_page(about))
+        return about | {"image": self._to_tensor(image), "height": image.shape[0], "width": image.shape[1]}
+
+    def load(self, page: Page) -> Scene:
+        ribbons = [word_ribbon(word) for word in page]
+        regions = build_regions(page.words, ribbons, self.alphabet, self.any_case)
+        return Scene(read_picture(page), page.words, ribbons, regions)
+
+    def augment(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+        """The augmented picture and its regions."""
+        inputs = T.AugInput(scene.image)
+        legible = np.isin(scene.regions["kind"], (Kind.WORD, Kind.WORD_WITHOUT_CHARACTERS))
+        inputs.word_rects = geo.quads_to_rects(scene.regions["quad"][legible])
+        transforms = self.augmentations(inputs)
+        return inputs.image, move_regions(scene.regions, transforms.apply_coords, inputs.image.shape[1::-1])
+
+    def to_input(self, image: np.ndarray, regions: np.ndarray) -> dict[str, Any]:
+        words, chars = build_targets(regions, *image.shape[:2])
+        return {"image": self._to_tensor(image), "word_targets": words, "char_targets": chars}
+
+    def _to_tensor(self, image: np.ndarray) -> torch.Tensor:
+        ordered = image[..., ::-1] if self.image_format == "RGB" else image
+        return torch.from_numpy(np.array(ordered)).permute(2, 0, 1)
+
+
+def read_picture(page: Page) -> np.ndarray:
+    """The picture that a page's coordinates fit."""
+    image = read_image(page.file, page.apply_exif)
+    height, width = image.shape[:2]
+    if page.width and (page.width, page.height) != (width, height):
+        raise InputError(
+            f"{page.file}: is {width} x {height}, but its labels say {page.width} x {page.height}"
+        )
+    return image

@@ -1,0 +1,90 @@
+"""Dense training targets: for each branch, a float32 map of (height / 4, width / 4, CHANNELS).
+
+Only the core of a box is positive, which keeps neighbours apart. Boxes and classes are learned on a wider
+area, since that is where a slightly wrong mask ends up.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import geometry as geo
+from ..alphabet import UNKNOWN
+from .regions import Kind
+
+SCORE = 0  # 1 in a core, else 0
+SCORE_WEIGHT = 1  # 0 where ignored
+BOX_WEIGHT = 2  # 0 outside boxes
+BOX = slice(3, 9)  # distances to top, bottom, left and right; cosine and sine of the reading direction
+LABEL = 9
+ANY_CASE = 10
+CHANNELS = 11
+
+_SMALLEST_WORD = 6  # heights in pixels, below which a branch ignores text
+_SMALLEST_CHARACTER = 9
+_CORE_HEIGHT = 0.5
+_BOX_HEIGHT = 0.75
+_WORD_END_SHRINK = 0.3  # of the height
+_CHARACTER_CORE_WIDTH = 0.55
+_USUAL_CELL_COUNT = 30
+
+
+def build_targets(regions: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The word and the character targets of a picture."""
+    rects = geo.quads_to_rects(regions["quad"])
+    windows = regions["window"].clip(0, (width, height, width, height))
+    kind, heights = regions["kind"], rects[:, 3]
+    is_character = kind == Kind.CHARACTER
+    ignored = (kind == Kind.IGNORED) | (~is_character & ((heights < _SMALLEST_WORD) | (rects[:, 2] < 1)))
+    unread = ignored | (kind == Kind.WORD_WITHOUT_CHARACTERS) | (heights < _SMALLEST_CHARACTER)
+    targets = []
+    for skipped, shown in ((ignored, ~is_character & ~ignored), (unread, is_character & ~unread)):
+        target = np.zeros((-(-height // geo.STRIDE), -(-width // geo.STRIDE), CHANNELS), np.float32)
+        target[..., SCORE_WEIGHT], target[..., LABEL] = 1, UNKNOWN
+        cells = geo.cover(rects[skipped] + (0, 0, 2, 2, 0, 0), windows[skipped])
+        target[cells.row, cells.column, SCORE_WEIGHT] = 0
+        _paint(target, regions[shown], rects[shown], windows[shown])
+        targets.append(target)
+    return targets[0], targets[1]
+
+
+def stack_targets(targets: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:
+    """A batch of (rows, columns) maps. The padding of smaller ones is ignored."""
+    batch = np.zeros((len(targets), *shape, CHANNELS), np.float32)
+    batch[..., LABEL] = UNKNOWN
+    for padded, target in zip(batch, targets, strict=True):
+        padded[: target.shape[0], : target.shape[1]] = target
+    return batch
+
+
+def _paint(target: np.ndarray, regions: np.ndarray, rects: np.ndarray, windows: np.ndarray) -> None:
+    width, height, cos, sin = rects[:, 2:].T
+    before, after = regions["beyond"].T * width
+    length = before + width + after
+    # A band this thick holds a connected run of cells at any angle.
+    thinnest = geo.STRIDE * (np.abs(cos) + np.abs(sin))
+    is_character = regions["kind"] == Kind.CHARACTER
+    shrunk = np.maximum(length - 2 * _WORD_END_SHRINK * height, 0.4 * length)
+    core_length = np.maximum(np.where(is_character, _CHARACTER_CORE_WIDTH * length, shrunk), thinnest)
+    core_height = np.maximum(_CORE_HEIGHT * height, thinnest)
+
+    areas = rects.copy()
+    # Segments of a curve are lengthened, to close the wedges between them.
+    areas[:, 2] = np.maximum(width + (length > width) * 0.4 * height, thinnest)
+    areas[:, 3] = np.maximum(_BOX_HEIGHT * height, thinnest)
+    index, row, column, along, below = geo.cover(areas, windows)
+    left, right = (before + width / 2)[index] + along, (after + width / 2)[index] - along
+    core = (np.abs(left - right) <= core_length[index]) & (2 * np.abs(below) <= core_height[index])
+
+    # Large boxes have more cells; the weight keeps them from drowning small ones.
+    weight = np.sqrt(_USUAL_CELL_COUNT * geo.STRIDE**2 / (core_length * core_height)).clip(0.3, 2.5)[index]
+    top, bottom = height[index] / 2 + below, height[index] / 2 - below
+    values = np.empty((len(index), CHANNELS), np.float32)
+    values[:, SCORE], values[:, SCORE_WEIGHT] = core, np.where(core & ~is_character[index], weight, 1)
+    values[:, BOX_WEIGHT] = weight * np.where(core, 1, 0.3)
+    values[:, BOX] = np.stack([top, bottom, left, right, cos[index], sin[index]], 1)
+    values[:, BOX][:, :4] = values[:, BOX][:, :4].clip(0.25)
+    values[:, LABEL], values[:, ANY_CASE] = regions["label"][index], regions["any_case"][index]
+    # Where boxes overlap, a core wins, and then the nearer centre. The last write stays.
+    order = np.argsort(core * 1e6 - np.hypot(along, below))
+    target[row[order], column[order]] = values[order]

@@ -1,0 +1,1 @@
+"""From the network's dense maps to words and characters, on NumPy arrays alone."""

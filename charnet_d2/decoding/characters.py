@@ -1,0 +1,117 @@
+"""Characters from the character branch.
+
+Each cell votes for a box. The votes of all words are laid end to end on one axis, by how far along its word
+each falls. A character is then a peak of votes on that axis, which also gives the reading order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import geometry as geo
+from .maps import Maps
+from .words import group_mean
+
+# In character widths:
+_AGREEMENT = 0.25  # votes this near support each other
+_SUPPRESSION = 0.5  # a peak is the best supported vote within this distance
+_MEMBERSHIP = 0.4  # and takes the votes within this one
+
+_END_SLACK = 0.1  # in heights, by which an outline may fall short of its first or last character's core
+LEAST_PRESENCE = 0.5
+
+
+@dataclass(frozen=True)
+class Characters:
+    """The characters of all words, in word and then reading order.
+
+    `presence` is the segmentation score. `doubt` has an entry per word: the highest presence among the peaks
+    that were turned down, any of which may be a missed character.
+    """
+
+    words: np.ndarray
+    rects: np.ndarray
+    presence: np.ndarray
+    probabilities: np.ndarray
+    doubt: np.ndarray
+
+
+def find_characters(
+    maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None = None
+) -> Characters:
+    """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own strip."""
+    assert maps.chars is not None and maps.class_logits is not None
+    chosen, words, positions = _place_votes(maps, ribbons, windows)
+    doubt = np.zeros(len(ribbons))
+    if not len(chosen):
+        return Characters(words, np.zeros((0, 6)), np.zeros(0), maps.class_logits[:0], doubt)
+    cells = maps.chars[chosen]
+    rects, weights = cells.rects(), cells.scores.astype(float)
+    groups, members = _cluster(positions, rects[:, 2], weights)
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    weights = weights[members] ** 2
+
+    merged = group_mean(groups, rects[members], weights)
+    merged[:, 4:] = geo.unit(merged[:, 4:])
+    logits = np.add.reduceat(maps.class_logits[chosen[members]] * weights[:, None].astype(np.float32), starts)
+    logits /= np.add.reduceat(weights, starts)[:, None]
+    probabilities = np.exp(logits - logits.max(1, keepdims=True))
+    probabilities /= probabilities.sum(1, keepdims=True)
+    presence, owners = np.maximum.reduceat(cells.scores[members], starts), words[members][starts]
+    kept = presence >= LEAST_PRESENCE
+    np.maximum.at(doubt, owners[~kept], presence[~kept])
+    return Characters(owners[kept], merged[kept], presence[kept], probabilities[kept], doubt)
+
+
+def _place_votes(
+    maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The cells that lie in a word, their word, and their votes' places on the axis, sorted by those."""
+    assert maps.chars is not None
+    quads, owners, beyond = geo.ribbons_to_segments(ribbons)
+    segments = geo.quads_to_rects(quads)
+    areas = segments.copy()
+    areas[:, 2] += segments[:, 3] * np.where(beyond.any(1), 0.4, 2 * _END_SLACK)
+    areas[:, 3] = np.maximum(0.8 * segments[:, 3], 1.5 * geo.STRIDE)
+    whole = np.array([0, 0, maps.shape[1], maps.shape[0]]) * geo.STRIDE
+    cells = geo.cover(areas, whole if windows is None else windows[owners])
+    # A cell in two words goes to the one that it lies deeper in. The last write stays.
+    depth = np.minimum(
+        areas[cells.rect, 2] / 2 - np.abs(cells.along), areas[cells.rect, 3] / 2 - np.abs(cells.below)
+    )
+    order = np.argsort(depth)
+    segment_at = np.full(maps.shape, -1, np.int32)
+    segment_at[cells.row[order], cells.column[order]] = cells.rect[order]
+
+    segment = segment_at[tuple(maps.chars.index.T)]
+    chosen = np.flatnonzero(segment >= 0)
+    segment, votes = segment[chosen], maps.chars[chosen].rects()
+    words = owners[segment]
+    along = geo.dot(votes[:, :2] - segments[segment, :2], segments[segment, 4:])
+    along = along + segments[segment, 2] / 2 + beyond[segment, 0]
+    spacing = 2 * (np.abs(along).max(initial=0) + votes[:, 2].max(initial=0))
+    positions = words * float(spacing) + along
+    order = np.argsort(positions, kind="stable")
+    return chosen[order], words[order], positions[order]
+
+
+def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Group sorted votes round their peaks. Returns the group of each vote that has one, and those votes."""
+
+    def neighbours(reach: float) -> np.ndarray:
+        return np.searchsorted(positions, positions[:, None] + widths[:, None] * (-reach, reach))
+
+    first, last = neighbours(_AGREEMENT).T
+    reached = np.concatenate([[0], np.cumsum(weights)])
+    # Ranks have no ties, so two equally good votes cannot both be peaks.
+    support = (reached[last] - reached[first] + 0.01 * weights).round(6)
+    ranks = np.argsort(np.argsort(support, kind="stable"))
+    peaks = np.flatnonzero(
+        np.maximum.reduceat(np.append(ranks, 0), neighbours(_SUPPRESSION).ravel())[::2] == ranks
+    )
+    nearest = np.searchsorted((positions[peaks][1:] + positions[peaks][:-1]) / 2, positions)
+    members = np.flatnonzero(
+        np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest]
+    )
+    return np.unique(nearest[members], return_inverse=True)[1], members

@@ -1,0 +1,65 @@
+"""The cells of the network's maps (modeling/head.py) that are worth decoding."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import geometry as geo
+
+MAX_LOG_DISTANCE = 8.0
+_WORD_LOGIT = 0.0  # a score of 0.5
+_CHARACTER_LOGIT = -1.4  # 0.2
+
+
+@dataclass(frozen=True)
+class Cells:
+    """N cells: their (row, column), score, distances to top, bottom, left and right, and reading direction."""
+
+    index: np.ndarray
+    scores: np.ndarray
+    distances: np.ndarray
+    directions: np.ndarray
+
+    @property
+    def points(self) -> np.ndarray:
+        return (self.index[:, ::-1] + 0.5) * geo.STRIDE
+
+    def rects(self) -> np.ndarray:
+        """The box that each cell votes for."""
+        top, bottom, left, right = self.distances.T[..., None]
+        shift = (right - left) / 2 * self.directions + (bottom - top) / 2 * geo.downward(self.directions)
+        return np.concatenate([self.points + shift, left + right, top + bottom, self.directions], 1)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Cells":
+        return Cells(self.index[chosen], self.scores[chosen], self.distances[chosen], self.directions[chosen])
+
+
+@dataclass(frozen=True)
+class Maps:
+    """`class_logits` has a row for each of `chars`. Both are None if characters were not computed."""
+
+    shape: tuple[int, int]
+    words: Cells
+    chars: Cells | None = None
+    class_logits: np.ndarray | None = None
+
+
+def select_cells(outputs: Mapping[str, Any], to_numpy: Callable[[Any], np.ndarray] = np.asarray) -> Maps:
+    """Threshold one picture's maps. They may be tensors on any device: only chosen cells are moved."""
+
+    def select(name: str, least_logit: float) -> tuple[Cells, Any]:
+        chosen = outputs[name][..., 0] > least_logit
+        found = chosen.nonzero()
+        index = np.stack(found, 1) if isinstance(found, tuple) else to_numpy(found)
+        values = to_numpy(outputs[name][index[:, 0], index[:, 1]])
+        distances = np.exp(values[:, 1:5].clip(max=MAX_LOG_DISTANCE))
+        return Cells(index, 1 / (1 + np.exp(-values[:, 0])), distances, geo.unit(values[:, 5:])), index
+
+    rows, columns = outputs["words"].shape[:2]
+    words, _ = select("words", _WORD_LOGIT)
+    if "chars" not in outputs:
+        return Maps((rows, columns), words)
+    chars, index = select("chars", _CHARACTER_LOGIT)
+    return Maps((rows, columns), words, chars, to_numpy(outputs["classes"][index[:, 0], index[:, 1]]))

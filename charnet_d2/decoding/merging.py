@@ -1,0 +1,28 @@
+"""Keeps one reading wherever several scales or looks found the same text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from .readings import Reading
+
+_SAME_TEXT = 0.5  # overlap, as a share of the smaller outline
+
+
+def merge(readings: Sequence[Reading]) -> list[Reading]:
+    """The order is kept. A sure reading beats an unsure one, and a whole word beats a piece of it."""
+    if len(readings) < 2:
+        return list(readings)
+    shapes = shapely.make_valid([shapely.polygons(reading.ribbon) for reading in readings])
+    merits = np.array([reading.score * len(reading.text) + 0.1 * reading.detection for reading in readings])
+    ranks = np.argsort(np.argsort(-merits, kind="stable"))
+    better, worse = shapely.STRtree(shapes).query(shapes, predicate="intersects")
+    better, worse = better[ranks[better] < ranks[worse]], worse[ranks[better] < ranks[worse]]
+    areas = shapely.area(shapes)
+    overlaps = shapely.area(shapely.intersection(shapes[better], shapes[worse]))
+    same = np.flatnonzero(overlaps > _SAME_TEXT * np.minimum(areas[better], areas[worse]))
+    kept = np.ones(len(readings), bool)
+    for pair in same[np.argsort(ranks[better[same]])]:
+        kept[worse[pair]] &= not kept[better[pair]]
+    return [reading for reading, keep in zip(readings, kept, strict=True) if keep]

@@ -1,0 +1,25 @@
+"""What decoding needs of a network, whichever library runs it."""
+
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from ..alphabet import Alphabet
+from .maps import Maps
+
+
+class Network(Protocol):
+    alphabet: Alphabet
+
+    @property
+    def size_multiple(self) -> int: ...
+
+    def maps(self, image: np.ndarray, characters: bool) -> Maps:
+        """Run on a uint8 BGR picture whose sides are multiples of `size_multiple`."""
+
+
+def run_padded(network: Network, image: np.ndarray, characters: bool) -> Maps:
+    bottom, right = (-side % network.size_multiple for side in image.shape[:2])
+    padded = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(128, 128, 128))
+    return network.maps(padded, characters)

@@ -1,0 +1,108 @@
+"""Spells out each word from its characters' probabilities, and says how sure that spelling is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import geometry as geo
+from ..alphabet import Alphabet
+from ..results import Character, Word
+from .characters import Characters, find_characters
+from .maps import Maps
+
+_SPACE = 0.35  # a gap wider than the word's mean gap by this many heights is a space
+_MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A word on its way to being a result. `detection` is the word branch's score and `score` the text's."""
+
+    ribbon: np.ndarray
+    detection: float
+    text: str
+    score: float
+    quads: np.ndarray
+    char_scores: np.ndarray
+    probabilities: np.ndarray
+
+    @classmethod
+    def unread(cls, ribbon: np.ndarray, detection: float) -> "Reading":
+        return cls(ribbon, detection, "", 0.0, np.zeros((0, 4, 2), np.float32), np.zeros(0), np.zeros((0, 0)))
+
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Reading":
+        points = move(np.concatenate([self.ribbon, self.quads.reshape(-1, 2)])).astype(np.float32)
+        count = len(self.ribbon)
+        return replace(self, ribbon=points[:count], quads=points[count:].reshape(-1, 4, 2))
+
+    def to_word(self) -> Word:
+        chars = map(Character, self.text.replace(" ", ""), self.quads, self.char_scores.tolist())
+        return Word(self.text, self.ribbon, self.score, tuple(chars))
+
+
+def read_words(
+    maps: Maps,
+    ribbons: Sequence[np.ndarray],
+    detections: Sequence[float],
+    alphabet: Alphabet,
+    windows: np.ndarray | None = None,
+) -> list[Reading]:
+    """One reading for each ribbon; its text is empty if it holds no character."""
+    if maps.chars is None or not len(ribbons):
+        return list(map(Reading.unread, ribbons, detections))
+    chars = find_characters(maps, ribbons, windows)
+    counts = np.bincount(chars.words, minlength=len(ribbons))
+    bounds = np.concatenate([[0], np.cumsum(counts)])
+    classes, confidences = _choose_classes(chars, bounds, alphabet)
+    char_scores = confidences * np.minimum(chars.presence / 0.8, 1)
+    scores = (
+        np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
+    )
+    pieces = [
+        " " * space + alphabet.symbols[c]
+        for space, c in zip(_spaces(chars, counts).tolist(), classes, strict=True)
+    ]
+    quads = geo.rects_to_quads(chars.rects).astype(np.float32)
+    spans = map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
+    return [
+        Reading(
+            ribbon,
+            float(detection),
+            "".join(pieces[s]),
+            score,
+            quads[s],
+            char_scores[s],
+            chars.probabilities[s],
+        )
+        for ribbon, detection, score, s in zip(ribbons, detections, scores.tolist(), spans, strict=True)
+    ]
+
+
+def _choose_classes(
+    chars: Characters, bounds: np.ndarray, alphabet: Alphabet
+) -> tuple[np.ndarray, np.ndarray]:
+    """Letters are chosen whatever their case. Case is then chosen by word, as many letters do not show it."""
+    probabilities, other = chars.probabilities, alphabet.other_case
+    caseless = probabilities + probabilities[:, other] * (other != np.arange(len(other)))
+    rows, best = np.arange(len(caseless)), caseless.argmax(1)
+    is_upper = np.array([symbol.isupper() for symbol in alphabet.symbols])[best]
+    upper, lower = np.where(is_upper, best, other[best]), np.where(is_upper, other[best], best)
+    odds = np.log((probabilities[rows, upper] + 1e-4) / (probabilities[rows, lower] + 1e-4))
+    styles = np.stack([rows < 0, rows >= 0, rows == bounds[chars.words], odds > 0])
+    fits = np.stack([np.bincount(chars.words, odds * style, len(bounds) - 1) for style in styles]).astype(
+        float
+    )
+    fits[-1] -= _MIXED_CASE_COST
+    return np.where(styles[fits.argmax(0)[chars.words], rows], upper, lower), caseless[rows, best].clip(max=1)
+
+
+def _spaces(chars: Characters, counts: np.ndarray) -> np.ndarray:
+    """Whether a space comes before each character."""
+    previous = np.roll(chars.rects, 1, axis=0)
+    follows = np.diff(chars.words, prepend=-1) == 0
+    gaps = (
+        geo.norm(chars.rects[:, :2] - previous[:, :2]) - (chars.rects[:, 2] + previous[:, 2]) / 2
+    ) * follows
+    usual = np.bincount(chars.words, gaps, len(counts)) / np.maximum(counts - 1, 1)
+    return follows & (gaps - usual[chars.words] > _SPACE * chars.rects[:, 3])

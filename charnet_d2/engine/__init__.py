@@ -1,0 +1,1 @@
+"""Training: the trainer, its solver and checkpoints, and iterative character detection."""

@@ -1,0 +1,64 @@
+"""Starting a run: its processes, its output folder and its log."""
+
+import argparse
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.engine import default_setup, launch
+from detectron2.utils import comm
+from detectron2.utils.logger import setup_logger
+
+from ..errors import InputError
+
+_RUN_FILES = ("last_checkpoint", "metrics.json", "model_*.pth", "model_*.safetensors", "events.out.*")
+
+
+def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Namespace) -> None:
+    """Run `main` as one of torchrun's ranks if it started us, and otherwise by detectron2's launcher."""
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        if torch.cuda.is_available():
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+        main(args)
+        comm.synchronize()
+        torch.distributed.destroy_process_group()
+    elif args.num_gpus * args.num_machines > 1 and args.num_gpus > torch.cuda.device_count():
+        raise InputError(
+            f"--num-gpus is {args.num_gpus}, but there are {torch.cuda.device_count()} GPUs;"
+            " for several CPU processes, start with torchrun"
+        )
+    else:
+        launch(main, max(args.num_gpus, 1), args.num_machines, args.machine_rank, args.dist_url, args=(args,))
+
+
+def prepare_run(cfg: CfgNode, args: argparse.Namespace) -> None:
+    """Set up logging and seeds, without harming what an earlier run left in OUTPUT_DIR."""
+    folder = Path(cfg.OUTPUT_DIR)
+    earlier = [path for pattern in _RUN_FILES for path in folder.glob(pattern)]
+    has_results = any(path.name.startswith("model_") for path in earlier)
+    resumes = args.resume and (folder / "last_checkpoint").exists()
+    comm.synchronize()  # Every rank has looked before any writes.
+    if args.eval_only and has_results:
+        cfg.OUTPUT_DIR = str(folder / "evaluation")
+    elif not args.eval_only and not resumes:
+        if has_results and not cfg.OVERWRITE:
+            raise InputError(
+                f"{folder}: holds an earlier run; pass --resume, another OUTPUT_DIR, or OVERWRITE True to delete it"
+            )
+        if comm.is_main_process():
+            for path in earlier:
+                path.unlink()
+    cfg.freeze()
+    default_setup(cfg, args)
+    setup_logger(cfg.OUTPUT_DIR, comm.get_rank(), name="charnet_d2")
+    logging.getLogger("detectron2.engine.train_loop").addFilter(_is_not_a_known_failure)
+
+
+def _is_not_a_known_failure(record: logging.LogRecord) -> bool:
+    """The training loop logs a traceback for every exception, but these get one line of their own."""
+    return not (record.exc_info and isinstance(record.exc_info[1], InputError | FloatingPointError))

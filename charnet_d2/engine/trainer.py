@@ -1,0 +1,166 @@
+"""detectron2's DefaultTrainer, made to run on CPUs too, to resume whole, and to relabel."""
+
+import copy
+import logging
+import re
+import weakref
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.data import build_detection_test_loader
+from detectron2.engine import AMPTrainer, DefaultTrainer, HookBase, SimpleTrainer, TrainerBase, hooks
+from detectron2.evaluation import DatasetEvaluator, DatasetEvaluators
+from detectron2.modeling import build_model
+from detectron2.utils import comm
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+
+from ..data.catalog import load_dataset, record_to_page
+from ..data.mapper import TextDatasetMapper
+from ..data.stream import TrainingBatches, build_stream
+from ..evaluation.coco import COCOTextEvaluator
+from ..evaluation.evaluator import TextEvaluator
+from ..precision import has_fast_bfloat16
+from . import solver
+from .checkpointer import AtomicCheckpointer, initialise, load_weights
+from .hooks import AverageWeights, ExportWeights
+from .relabel import RelabelHook
+from .weights import describe, read_weights
+
+_RECORDS_SURVEYED = 20_000
+
+logger = logging.getLogger(__name__)
+
+
+class CharNetTrainer(DefaultTrainer):
+    """`average` is the model that is evaluated, relabels and is saved as a checkpoint's "model"."""
+
+    def __init__(self, cfg: CfgNode) -> None:
+        # DefaultTrainer's constructor assumes CUDA wherever there are several ranks.
+        TrainerBase.__init__(self)
+        self.cfg = cfg = self.auto_scale_workers(cfg, comm.get_world_size())
+        for name in cfg.DATASETS.TEST:  # Fail now, not after hours of training.
+            load_dataset(name)
+            self.build_evaluator(cfg, name)
+        self.batches = self.build_train_loader(cfg)
+        self.live = model = self.build_model(cfg)
+        self.average = copy.deepcopy(model).eval().requires_grad_(False)
+        optimizer = self.build_optimizer(cfg, model)
+        on_cuda = model.device.type == "cuda"
+        # The model uses bfloat16 by itself where it can. Older GPUs get float16, which needs a scaled loss.
+        loop = AMPTrainer if on_cuda and not has_fast_bfloat16(model.device) else SimpleTrainer
+        if comm.get_world_size() > 1:
+            device_ids = [torch.cuda.current_device()] if on_cuda else None
+            model = DistributedDataParallel(model, device_ids, broadcast_buffers=False)
+        self._trainer = loop(model, self.batches, optimizer)
+        self.scheduler = self.build_lr_scheduler(cfg, optimizer)
+        self.checkpointer = AtomicCheckpointer(
+            self.average, cfg.OUTPUT_DIR, describe(cfg), trainer=weakref.proxy(self)
+        )
+        self.max_iter = cfg.SOLVER.MAX_ITER
+        self.register_hooks(self.build_hooks())
+        self._report_unknown_characters()
+
+    def resume_or_load(self, resume: bool = True) -> None:
+        if resume and self.checkpointer.has_checkpoint():
+            checkpoint = read_weights(self.checkpointer.get_checkpoint_file())
+            load_weights(self.average, checkpoint)
+            self.load_state_dict(checkpoint.extras["trainer"])
+            self.start_iter = self.iter + 1
+            logger.info(f"Resumed from {checkpoint.source} at iteration {self.start_iter}.")
+            return
+        if self.cfg.MODEL.WEIGHTS:
+            initialise(self.live, self.cfg.MODEL.WEIGHTS)
+        self.average.load_state_dict(self.live.state_dict())
+
+    def state_dict(self) -> dict[str, Any]:
+        # detectron2 0.6 leaves out the inner loop, and with it the optimiser.
+        own = TrainerBase.state_dict(self)
+        return own | {"_trainer": self._trainer.state_dict(), "live_model": self.live.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        TrainerBase.load_state_dict(self, state)
+        self._trainer.load_state_dict(state["_trainer"])
+        self.live.load_state_dict(state["live_model"])
+
+    def agreed_model(self) -> nn.Module:
+        """The averaged model, with the main rank's batch statistics on every rank."""
+        if comm.get_world_size() > 1:
+            for buffer in self.average.buffers():
+                torch.distributed.broadcast(buffer, src=0)
+        return self.average
+
+    def build_hooks(self) -> list[HookBase]:
+        cfg = self.cfg
+
+        def evaluate() -> dict[str, Any]:
+            self._last_eval_results = self.test(cfg, self.agreed_model())
+            return self._last_eval_results
+
+        everywhere = [
+            # It comes before the timer, which would otherwise count it into the time left.
+            RelabelHook(
+                self.agreed_model, self.batches, cfg.RELABEL.STEPS, cfg.RELABEL.STRAIGHTEN, cfg.OUTPUT_DIR
+            ),
+            hooks.IterationTimer(),
+            hooks.LRScheduler(),
+            AverageWeights(self.live, self.average, cfg.SOLVER.AVERAGE_STEPS),
+            hooks.EvalHook(cfg.TEST.EVAL_PERIOD, evaluate),
+        ]
+        if not comm.is_main_process():
+            return everywhere
+        dataset = f"{cfg.DATASETS.TEST[0]}/" if len(cfg.DATASETS.TEST) > 1 else ""
+        protocol = next((name for name in reversed(cfg.TEST.PROTOCOLS) if name != "coco"), "")
+        return [
+            *everywhere,
+            ExportWeights(self.average, cfg.OUTPUT_DIR, self.checkpointer.metadata, f"{dataset}{protocol}/f"),
+            hooks.PeriodicCheckpointer(
+                self.checkpointer, cfg.SOLVER.CHECKPOINT_PERIOD, max_to_keep=cfg.SOLVER.KEEP_CHECKPOINTS
+            ),
+            hooks.PeriodicWriter(self.build_writers(), period=20),
+        ]
+
+    @classmethod
+    def build_model(cls, cfg: CfgNode) -> nn.Module:
+        return build_model(cfg)
+
+    @classmethod
+    def build_optimizer(cls, cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
+        return solver.build_optimizer(cfg, model)
+
+    @classmethod
+    def build_lr_scheduler(cls, cfg: CfgNode, optimizer: torch.optim.Optimizer) -> Any:
+        return solver.build_lr_scheduler(cfg, optimizer)
+
+    @classmethod
+    def build_train_loader(cls, cfg: CfgNode) -> TrainingBatches:
+        return TrainingBatches(build_stream(cfg), cfg.SOLVER.IMS_PER_BATCH, cfg.DATALOADER.NUM_WORKERS)
+
+    @classmethod
+    def build_test_loader(cls, cfg: CfgNode, dataset_name: str) -> Any:
+        # Without workers, an unreadable picture is reported as itself.
+        return build_detection_test_loader(load_dataset(dataset_name), mapper=TextDatasetMapper(cfg, False))
+
+    @classmethod
+    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DatasetEvaluator:
+        folder = Path(cfg.OUTPUT_DIR, "inference", re.sub(r"[^\w-]+", "_", dataset_name).strip("_"))
+        protocols = [name for name in cfg.TEST.PROTOCOLS if name != "coco"]
+        evaluators = [TextEvaluator(dataset_name, protocols, folder, cfg.TEST.WORST_PICTURES)]
+        if "coco" in cfg.TEST.PROTOCOLS:
+            evaluators.append(COCOTextEvaluator(dataset_name, output_dir=folder))
+        return DatasetEvaluators(evaluators)
+
+    def _report_unknown_characters(self) -> None:
+        records, alphabet = self.batches.stream.records, self.live.alphabet
+        surveyed = range(0, len(records), len(records) // _RECORDS_SURVEYED + 1)
+        words = (word for index in surveyed for word in record_to_page(records[index]) if not word.ignored)
+        unknown = Counter(glyph for word in words for glyph in word.glyphs if glyph not in alphabet)
+        if unknown:
+            commonest = " ".join(f"{glyph} ({count})" for glyph, count in unknown.most_common(20))
+            logger.warning(
+                f"{unknown.total()} characters in {len(surveyed)} training pictures are outside the alphabet,"
+                f" and recognition ignores them: {commonest}"
+            )

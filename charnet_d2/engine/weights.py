@@ -1,0 +1,130 @@
+"""Weights files. Each carries a format version and the settings needed to run it, alphabet included."""
+
+import json
+import pickle
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from detectron2.config import CfgNode, get_cfg
+from detectron2.utils.file_io import PathHandler
+from torch import Tensor
+
+from ..alphabet import Alphabet
+from ..data.formats.writing import write_atomically
+from ..errors import InputError
+
+FORMAT_VERSION = 1
+SCHEME = "charnet://"
+METADATA_KEY = "charnet"
+_FOREIGN_KEYS = {"MODEL.WEIGHTS", "MODEL.DEVICE"}
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`settings` maps dotted config keys to values, and is empty for a plain state dict.
+
+    `extras` is whatever else a checkpoint holds.
+    """
+
+    source: str
+    state: dict[str, Tensor]
+    settings: dict[str, Any]
+    extras: dict[str, Any]
+
+    def configure(self, cfg: CfgNode) -> None:
+        """Set the model's keys to those that these weights were trained with."""
+        if not self.settings:
+            raise InputError(f"{self.source}: not CharNet weights: it carries no model settings")
+        for key, value in self.settings.items():
+            *parents, name = key.split(".")
+            node = cfg
+            for parent in parents:
+                node = node.setdefault(parent, CfgNode())
+            node[name] = value
+
+
+def describe(cfg: CfgNode) -> str:
+    """The metadata to store. detectron2's defaults are left out, because its versions differ in them."""
+    stock = _flatten(get_cfg().MODEL, "MODEL")
+    settings = {
+        key: value
+        for key, value in _flatten(cfg.MODEL, "MODEL").items()
+        if key not in _FOREIGN_KEYS and (key not in stock or stock[key] != value)
+    }
+    settings["MODEL.CHARNET.ALPHABET"] = Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET).symbols
+    settings["INPUT.FORMAT"] = cfg.INPUT.FORMAT
+    return json.dumps({"format_version": FORMAT_VERSION, "settings": settings})
+
+
+def save_weights(path: str | Path, state: Mapping[str, Tensor], metadata: str) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in state.items()}
+    with write_atomically(path, binary=True) as output:
+        output.write(safetensors.torch.save(tensors, {METADATA_KEY: metadata}))
+
+
+def read_weights(source: str | Path) -> Weights:
+    """A .safetensors file, a .pth checkpoint or `charnet://NAME`. Nothing but tensors and plain data is read."""
+    path = _locate(str(source))
+    if path.suffix.lower() == ".pkl":
+        raise InputError(f"{path}: .pkl files can run code when loaded; convert it to .safetensors or .pth")
+    if not path.stat().st_size:
+        raise InputError(f"{path}: the weights file is empty")
+    try:
+        if path.suffix.lower() == ".safetensors":
+            with safetensors.safe_open(path, "pt") as file:
+                extras, state = dict(file.metadata() or {}), safetensors.torch.load_file(path)
+        else:
+            extras = dict(torch.load(path, "cpu", weights_only=True))
+            state = extras.pop("model", extras)
+        metadata = json.loads(extras.get(METADATA_KEY, "{}"))
+    except pickle.UnpicklingError:
+        raise InputError(
+            f"{path}: not weights, or it holds objects other than tensors and plain data"
+        ) from None
+    except Exception as error:  # A damaged file fails in many ways.
+        raise InputError(
+            f"{path}: not a whole weights file ({str(error).partition(chr(10))[0][:100]})"
+        ) from None
+    if metadata.get("format_version", 0) > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it"
+        )
+    return Weights(str(path), state, metadata.get("settings", {}), extras)
+
+
+class WeightsHandler(PathHandler):
+    """Lets detectron2's stock checkpointer, which reads no safetensors, load `charnet://NAME_OR_PATH`."""
+
+    def _get_supported_prefixes(self) -> list[str]:
+        return [SCHEME]
+
+    def _get_local_path(self, path: str, **kwargs: Any) -> str:
+        with tempfile.NamedTemporaryFile(suffix=".pth", dir=_scratch_folder().name, delete=False) as copy:
+            torch.save({"model": read_weights(path).state}, copy)
+        return copy.name
+
+
+@cache
+def _scratch_folder() -> tempfile.TemporaryDirectory:
+    return tempfile.TemporaryDirectory(prefix="charnet_")
+
+
+def _locate(source: str) -> Path:
+    name = source.removeprefix(SCHEME)
+    if name != source and not Path(name).suffix:
+        return Path(str(files("charnet_d2") / "weights" / f"{name}.safetensors"))
+    return Path(name).expanduser()
+
+
+def _flatten(node: CfgNode, prefix: str) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in node.items():
+        flat |= _flatten(value, f"{prefix}.{key}") if isinstance(value, dict) else {f"{prefix}.{key}": value}
+    return flat

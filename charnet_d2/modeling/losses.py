@@ -1,0 +1,68 @@
+"""Losses on the head's maps (head.py) against dense targets (data/targets.py). All are finite without text."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..data.targets import ANY_CASE, BOX, BOX_WEIGHT, LABEL, SCORE, SCORE_WEIGHT
+from ..decoding.maps import MAX_LOG_DISTANCE
+
+_FEWEST_NEGATIVES = 256  # per picture, so that pictures without text still teach
+_SCORE_LOSS_WEIGHT = 3.0
+_CLASS_LOSS_WEIGHT = 1.5
+
+
+def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: float) -> dict[str, Tensor]:
+    inside = targets[..., BOX_WEIGHT] > 0
+    predicted, wanted = outputs[inside][:, 1:], targets[inside]
+    weights, boxes = wanted[:, BOX_WEIGHT], wanted[:, BOX]
+    distances = predicted[:, :4].clamp(max=MAX_LOG_DISTANCE).exp()
+    # The distance between direction vectors, unlike 1 - cosine, still has a slope when text is upside down.
+    angle = ((predicted[:, 4:] - boxes[:, 4:]).square().sum(1) + 1e-3).sqrt()
+    return {
+        f"loss_{name}_score": _SCORE_LOSS_WEIGHT * mined_score_loss(outputs[..., 0], targets, negative_ratio),
+        f"loss_{name}_iou": _mean(iou_loss(distances, boxes[:, :4]), weights),
+        f"loss_{name}_edge": _mean(edge_loss(distances, boxes[:, :4]), weights),
+        f"loss_{name}_angle": _mean(angle, weights),
+    }
+
+
+def mined_score_loss(logits: Tensor, targets: Tensor, negative_ratio: float) -> Tensor:
+    """Cross-entropy over all positive cells and the batch's hardest negative ones."""
+    positive, weights = targets[..., SCORE] > 0, targets[..., SCORE_WEIGHT]
+    losses = F.binary_cross_entropy_with_logits(logits, targets[..., SCORE], weights, reduction="none")
+    negatives = losses[~positive]
+    count = min(max(int(negative_ratio * positive.sum()), _FEWEST_NEGATIVES * len(logits)), len(negatives))
+    hardest = negatives.topk(count, sorted=False)
+    total_weight = weights[positive].sum() + weights[~positive][hardest.indices].sum()
+    return (losses[positive].sum() + hardest.values.sum()) / total_weight.clamp(min=1)
+
+
+def iou_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
+    """-log IoU of boxes given as distances to top, bottom, left and right from one point."""
+    overlap = _area(torch.minimum(predicted, wanted))
+    return ((_area(predicted) + _area(wanted) - overlap + 1) / (overlap + 1)).log()
+
+
+def edge_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
+    """Stresses the nearer edges, which decoding relies on, and which barely move a long word's IoU."""
+    slack = (wanted[:, :1] + wanted[:, 1:2]) / 4
+    return ((predicted + slack) / (wanted + slack)).log().abs().mean(1)
+
+
+def recognition_loss(logits: Tensor, targets: Tensor, other_case: Tensor) -> Tensor:
+    known = targets[..., LABEL] >= 0
+    wanted, log_probabilities = targets[known], logits[known].float().log_softmax(1)
+    labels = wanted[:, LABEL, None].long()
+    exact, other = (log_probabilities.gather(1, index)[:, 0] for index in (labels, other_case[labels]))
+    either = (wanted[:, ANY_CASE] > 0) & (other_case[labels] != labels)[:, 0]
+    likelihood = torch.where(either, torch.logaddexp(exact, other), exact)
+    return _CLASS_LOSS_WEIGHT * _mean(-likelihood, wanted[:, BOX_WEIGHT])
+
+
+def _area(distances: Tensor) -> Tensor:
+    return (distances[:, 0] + distances[:, 1]) * (distances[:, 2] + distances[:, 3])
+
+
+def _mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values * weights).sum() / weights.sum().clamp(min=1)

@@ -1,0 +1,27 @@
+# The recipe of the embedded model. docs/model_card.md says what $CHARNET_SYNTH holds.
+_BASE_: Base-Lite.yaml
+MODEL:
+  WEIGHTS: timm://resnet18.a1_in1k
+DATASETS:
+  TRAIN: [icdar2015_train]
+  TEST: [icdar2015_val]
+INPUT:
+  ANY_CASE: true
+SYNTH:
+  FONTS: [$CHARNET_SYNTH/fonts]
+  BACKGROUNDS: [$CHARNET_SYNTH/backgrounds]
+  WORDS: [$CHARNET_SYNTH/scene_words.tsv]
+  DICTIONARY: true
+  EXCLUDE: [
+    # Illegible or not letters.
+    redacted*, adobeblank*, codystar*, monofett*, almendradisplay*, londrinaoutline*, leaguescript*, "*hairline*",
+    # Held out for validation.
+    "k*", "v*", "*9.jpg",
+  ]
+SOLVER:
+  MAX_ITER: 21000
+RELABEL:
+  STEPS: [1000, 2000, 5000, 9000, 13000, 17000]
+TEST:
+  EVAL_PERIOD: 1000
+OUTPUT_DIR: output/lite

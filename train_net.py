@@ -1,0 +1,42 @@
+#!/usr/bin/env python
+"""Train or evaluate CharNet, with detectron2's usual arguments.
+
+python train_net.py --config-file configs/quick.yaml
+python train_net.py --config-file configs/lite.yaml --eval-only DATASETS.TEST "['icdar2015_test']"
+"""
+
+import argparse
+from pathlib import Path
+
+from detectron2.engine import default_argument_parser
+
+from charnet_d2.config import load_config
+from charnet_d2.engine.checkpointer import TIMM_SCHEME, load_weights
+from charnet_d2.engine.running import launch_ranks, prepare_run
+from charnet_d2.engine.trainer import CharNetTrainer
+from charnet_d2.engine.weights import read_weights
+from charnet_d2.errors import InputError, exit_on_bad_input
+
+
+def main(args: argparse.Namespace) -> None:
+    cfg = load_config(args.config_file, args.opts or ())
+    last = Path(cfg.OUTPUT_DIR, "last_checkpoint")
+    prepare_run(cfg, args)
+    if not args.eval_only:
+        trainer = CharNetTrainer(cfg)
+        trainer.resume_or_load(args.resume)
+        trainer.train()
+        return
+    source = str(last.with_name(last.read_text())) if args.resume and last.exists() else cfg.MODEL.WEIGHTS
+    if not source or source.startswith(TIMM_SCHEME):
+        raise InputError(f"{args.config_file}: --eval-only needs trained weights; set MODEL.WEIGHTS")
+    if not cfg.DATASETS.TEST:
+        raise InputError(f"{args.config_file}: --eval-only needs a data set; set DATASETS.TEST")
+    model = CharNetTrainer.build_model(cfg)
+    load_weights(model, read_weights(source))
+    CharNetTrainer.test(cfg, model)
+
+
+if __name__ == "__main__":
+    with exit_on_bad_input():
+        launch_ranks(main, default_argument_parser(epilog=__doc__).parse_args())
