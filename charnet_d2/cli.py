@@ -7,7 +7,7 @@ from importlib import import_module
 from .errors import exit_on_bad_input
 
 # A command's module imports what is slow inside `run`, so that the others start quickly.
-COMMANDS = {"eval": "evaluate"}
+COMMANDS = {name: name for name in ("spot", "eval", "synth", "label", "browse", "export")} | {"eval": "evaluate"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -72,6 +72,12 @@ def _add_model(cfg: CfgNode) -> None:
     # Blocks in each stage of `build_compact_backbone`.
     model.COMPACT_BLOCKS = [1, 2, 2]
 
+    model.HOURGLASS = CfgNode()
+    # Channels from the top level to the bottom, residual blocks in each stage, and hourglasses in a row.
+    model.HOURGLASS.WIDTHS = [256, 256, 256, 512]
+    model.HOURGLASS.BLOCKS = 2
+    model.HOURGLASS.STACKS = 2
+
     model.NECK = CfgNode()
     # Channels at stride 4, 8, 16, ...; the last serves all coarser maps.
     model.NECK.WIDTHS = [128]
@@ -87,6 +93,8 @@ def _add_model(cfg: CfgNode) -> None:
     model.HEAD.READER_DEPTH = 3
     # False gives a detector of words alone.
     model.HEAD.CHARACTERS = True
+    # Adds TextField's branch, which parts touching words.
+    model.HEAD.DIRECTION_FIELD = False
     # Hard example mining keeps this many negative cells for each positive one.
     model.HEAD.NEGATIVE_RATIO = 3.0
 
@@ -145,6 +153,8 @@ def _add_training(cfg: CfgNode) -> None:
     # The rate holds for this share of the run, then decays polynomially to zero.
     cfg.SOLVER.HOLD = 0.0
     cfg.SOLVER.POLY_POWER = 0.9
+    # Start that schedule afresh at each of RELABEL.STEPS, as the paper's steps do.
+    cfg.SOLVER.RESTART_ON_RELABEL = False
     # Average the weights over about this many steps, for evaluation, relabelling and export. 0 is off.
     cfg.SOLVER.AVERAGE_STEPS = 0
     # Let a new run write into an OUTPUT_DIR that holds an earlier one.
@@ -153,6 +163,8 @@ def _add_training(cfg: CfgNode) -> None:
     cfg.SOLVER.KEEP_CHECKPOINTS = 3
     # Protocols of `charnet eval`, and "coco". The F of the last picks the best weights.
     cfg.TEST.PROTOCOLS = ["det", "e2e"]
+    # A word list, or a zip or folder with voc_<picture>.txt for each picture. $VARIABLES are expanded.
+    cfg.TEST.LEXICON = ""
     # How many of the pictures with most mistakes to draw.
     cfg.TEST.WORST_PICTURES = 0
 

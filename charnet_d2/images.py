@@ -13,6 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from .errors import InputError
+from .results import Page
 
 MAX_PIXELS = 250_000_000  # Phones take 200 megapixels.
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
@@ -48,6 +49,20 @@ def read_image(source: ImageSource, apply_exif: bool = True) -> np.ndarray:
         if (pages := _page_count(image)) > 1:
             raise InputError(f"this TIFF has {pages} pages; read them one by one with read_frames()")
         return _decode(image, apply_exif, source)
+
+
+def read_labelled_image(page: Page) -> np.ndarray:
+    """The picture that a page's coordinates fit."""
+    image = read_image(page.file, page.apply_exif)
+    height, width = image.shape[:2]
+    if page.width and (page.width, page.height) != (width, height):
+        raise InputError(f"{page.file}: is {width} x {height}, but its labels say {page.width} x {page.height}")
+    return image
+
+
+def page_count(path: FilePath) -> int:
+    with _open(path) as image:
+        return _page_count(image)
 
 
 def read_frames(path: FilePath) -> Iterator[np.ndarray]:

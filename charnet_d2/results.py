@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from .reading_order import group_lines
+
 IGNORED_TEXT = "###"
 JSON_FORMAT_VERSION = 1
 
@@ -60,6 +62,20 @@ class Page:
     width: int = 0
     height: int = 0
     apply_exif: bool = True
+    frame: int = 0  # counts from 1 in a file of several pages
+
+    @property
+    def text(self) -> str:
+        """The words as lines, in reading order."""
+        lines = group_lines([word.polygon for word in self.words])
+        return "\n".join(" ".join(self.words[index].text for index in line) for line in lines)
+
+    def draw(self, image: Any = None) -> np.ndarray:
+        """A BGR overlay of these words on a picture: the given one, or else the one in `file`."""
+        from .images import read_image
+        from .overlay import draw_words
+
+        return draw_words(read_image(self.file if image is None else image, self.apply_exif), self.words)
 
     def __iter__(self) -> Iterator[Word]:
         return iter(self.words)
@@ -74,7 +90,8 @@ class Page:
         page = {"file": self.file, "width": self.width, "height": self.height}
         stored_pixels = {} if self.apply_exif else {"apply_exif": False}
         words = [word.to_dict() for word in self.words]
-        return {**page, **stored_pixels, "words": words, "version": JSON_FORMAT_VERSION}
+        frame = {"page": self.frame} if self.frame else {}
+        return {**page, **frame, **stored_pixels, "words": words, "version": JSON_FORMAT_VERSION}
 
     def to_json(self) -> str:
         """One line of our JSON Lines format."""

@@ -1,5 +1,6 @@
 """Straightens words to one height and packs them on canvases, for training and for the second look."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -10,25 +11,30 @@ from . import geometry as geo
 STRIP_HEIGHT = 32
 WORD_HEIGHT = 24
 END_MARGIN = 14  # room to recover a character that the outline missed
-STRETCH = 1.25  # widening gives narrow characters more cells
+STRETCH = 1.5  # widening gives narrow characters more cells
 MAX_WIDTH = 2048
 _MAX_SUPERSAMPLING = 4
+_BEST_PITCH = 17
+_STRETCHES = (0.9, 2.6)
+_STEEPEST_SIGN = 0.8  # the cosine of its slope
+_WANTED_DEVIATION = 45
+_MAX_GAIN = 4
 
 
 class Strip:
-    """The mapping between a ribbon in a picture and an upright crop of it."""
+    """The mapping between a ribbon in a picture and an upright crop of it. A quad's slant is undone too."""
 
     def __init__(self, ribbon: np.ndarray, stretch: float = STRETCH) -> None:
         rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
-        self.line = geo.centre_line(ribbon)
-        self.text_height = max(float(rects[:, 3].mean()), 1.0)
+        self.ribbon, self.line = ribbon, geo.centre_line(ribbon)
+        self._y_scale = WORD_HEIGHT / max(float(rects[:, 3].mean()), 1.0)
         length = max(float(rects[:, 2].sum()), 1.0)
-        self.y_scale = WORD_HEIGHT / self.text_height
-        span = min(length * self.y_scale * stretch, MAX_WIDTH - 2 * END_MARGIN)
-        self.width = geo.STRIDE * int(np.ceil((span + 2 * END_MARGIN) / geo.STRIDE))
-        self.x_scale = span / length
+        span = min(length * self._y_scale * stretch, MAX_WIDTH - 2 * END_MARGIN)
+        self.width = geo.STRIDE * math.ceil((span + 2 * END_MARGIN) / geo.STRIDE)
         self.margin = (self.width - span) / 2
+        self._x_scale = span / length
         self._directions = rects[:, 4:]
+        self._affine = self._fit_affine(ribbon) if len(ribbon) == 4 else None
 
     def word_box(self) -> np.ndarray:
         """The quad that the ribbon becomes."""
@@ -36,35 +42,30 @@ class Strip:
         return geo.rects_to_quads(np.array(rect, np.float32))
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
-        along = (points[..., 0] - self.margin) / self.x_scale
-        below = (points[..., 1:] - STRIP_HEIGHT / 2) / self.y_scale
-        if len(self.line) == 2:
-            centre, direction, beyond = self.line[0], self._directions[0], along
-        else:
-            knots = geo.arc_lengths(self.line)
-            centre = geo.interpolate(along, knots, self.line)
-            direction = geo.unit(geo.interpolate(along, (knots[1:] + knots[:-1]) / 2, self._directions))
-            beyond = along - along.clip(0, knots[-1])
-        return (centre + beyond[..., None] * direction + below * geo.downward(direction)).astype(np.float32)
+        if self._affine is not None:
+            return (points @ self._affine[:, :2].T + self._affine[:, 2]).astype(np.float32)
+        along = (points[..., 0] - self.margin) / self._x_scale
+        below = (points[..., 1:] - STRIP_HEIGHT / 2) / self._y_scale
+        knots = geo.arc_lengths(self.line)
+        direction = geo.unit(geo.interpolate(along, (knots[1:] + knots[:-1]) / 2, self._directions))
+        centre = geo.interpolate(along, knots, self.line) + (along - along.clip(0, knots[-1]))[..., None] * direction
+        return (centre + below * geo.downward(direction)).astype(np.float32)
 
     def from_picture(self, points: np.ndarray) -> np.ndarray:
-        if len(self.line) == 2:
-            offsets, direction = points - self.line[0], self._directions[0]
-            along, below = geo.dot(offsets, direction), geo.dot(offsets, geo.downward(direction))
-        else:
-            along, below = geo.project(points.reshape(-1, 2), self.line)
-        mapped = np.stack([along * self.x_scale + self.margin, below * self.y_scale + STRIP_HEIGHT / 2], -1)
+        if self._affine is not None:
+            inverse = cv2.invertAffineTransform(self._affine)
+            return (points @ inverse[:, :2].T + inverse[:, 2]).astype(np.float32)
+        along, below = geo.project(points.reshape(-1, 2), self.line)
+        mapped = np.stack([along * self._x_scale + self.margin, below * self._y_scale + STRIP_HEIGHT / 2], -1)
         return mapped.reshape(points.shape).astype(np.float32)
 
     def cut(self, image: np.ndarray) -> np.ndarray:
-        """The crop: STRIP_HEIGHT by `width` pixels. Large text is supersampled, so that it does not alias."""
-        factor = min(int(np.ceil(0.7 / self.y_scale)), _MAX_SUPERSAMPLING)
+        """The crop, STRIP_HEIGHT by `width` pixels, with its contrast raised."""
+        # Large text is supersampled, so that it does not alias.
+        factor = min(math.ceil(0.7 / self._y_scale), _MAX_SUPERSAMPLING)
         size = (self.width * factor, STRIP_HEIGHT * factor)
-        if len(self.line) == 2:
-            origin = self.to_picture(np.array([0.5, 0.5]) / factor)
-            direction = self._directions[0] / factor
-            right, down = direction / self.x_scale, geo.downward(direction) / self.y_scale
-            matrix = np.stack([right, down, origin - 0.5], 1)
+        if self._affine is not None:
+            matrix = np.column_stack([self._affine[:, :2] / factor, self.to_picture(np.full(2, 0.5 / factor)) - 0.5])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             crop = cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         else:
@@ -72,9 +73,43 @@ class Strip:
             first, second = self.to_picture(samples / factor) - 0.5
             grid = first + (second - first) * np.arange(size[1], dtype=np.float32)[:, None, None]
             crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        if factor == 1:
-            return crop
-        return cv2.resize(crop, (self.width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+        if factor > 1:
+            crop = cv2.resize(crop, (self.width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+        return _normalise(crop)
+
+    def _fit_affine(self, quad: np.ndarray) -> np.ndarray:
+        (cos, sin), (start_x, start_y) = self._directions[0].tolist(), self.line[0].tolist()
+        across_x, across_y = (quad[2] + quad[3] - quad[0] - quad[1]).tolist()
+        slant = (across_x * cos + across_y * sin) / max(across_y * cos - across_x * sin, geo.EPSILON)
+        slant = min(max(slant, -1), 1)
+        right = cos / self._x_scale, sin / self._x_scale
+        down = (slant * cos - sin) / self._y_scale, (slant * sin + cos) / self._y_scale
+        rows = zip(right, down, (start_x, start_y), strict=True)
+        return np.array([[r, d, start - r * self.margin - d * STRIP_HEIGHT / 2] for r, d, start in rows])
+
+
+def stretch_for(ribbon: np.ndarray, character_count: int) -> float:
+    """The stretch that brings a word's characters to the width at which they are read best."""
+    rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
+    pitch = WORD_HEIGHT * rects[:, 2].sum() / max(rects[:, 3].mean(), 1) / max(character_count, 1)
+    return float(np.clip(_BEST_PITCH / max(pitch, 1), *_STRETCHES))
+
+
+def with_vertical_ends(ribbon: np.ndarray) -> np.ndarray:
+    """A sloping word as on a sign seen from the side, whose letters still stand upright in the picture."""
+    if len(ribbon) > 4:
+        return ribbon
+    *_, height, cos, _ = geo.quads_to_rects(ribbon).tolist()
+    if cos < _STEEPEST_SIGN:
+        return ribbon
+    line, half_down = geo.centre_line(ribbon), np.array([0, height / cos / 2])
+    return geo.join_rails(line - half_down, line + half_down)
+
+
+def _normalise(crop: np.ndarray) -> np.ndarray:
+    mean, deviation = cv2.meanStdDev(crop)
+    gain = min(max(_WANTED_DEVIATION / max(deviation.mean(), 1), 1), _MAX_GAIN)
+    return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean.mean())
 
 
 def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -53,9 +53,7 @@ def words_to_instances(
     """Words and characters. A character's `word_index` is its word's position among the words."""
     chars = [char for word in words for char in word.chars]
     characters = _to_instances(chars, image_size, alphabet.encode("".join(char.text for char in chars)))
-    characters.word_index = torch.tensor(
-        [i for i, word in enumerate(words) for _ in word.chars], dtype=torch.int64
-    )
+    characters.word_index = torch.tensor([i for i, word in enumerate(words) for _ in word.chars], dtype=torch.int64)
     return _to_instances(words, image_size, [0] * len(words)), characters
 
 
@@ -69,9 +67,7 @@ def instances_to_words(words: Instances, characters: Instances | None = None) ->
     return tuple(map(Word, words.pred_texts, words.pred_polygons, words.scores.tolist(), map(tuple, chars)))
 
 
-def _to_instances(
-    regions: Sequence[Word | Character], image_size: tuple[int, int], classes: list[int]
-) -> Instances:
+def _to_instances(regions: Sequence[Word | Character], image_size: tuple[int, int], classes: list[int]) -> Instances:
     quads = np.array([_enclosing_quad(region.polygon) for region in regions], np.float32).reshape(-1, 4, 2)
     rects = geo.quads_to_rects(quads)
     # detectron2's angles are in degrees, anticlockwise.

@@ -3,8 +3,22 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from charnet_d2 import TextSpotter
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def spotter():
+    return TextSpotter()
 
 
 @pytest.fixture(scope="session")

@@ -34,9 +34,7 @@ def save(path, files):
 @pytest.fixture
 def evaluate(capsys):
     def run(protocol, truth, results, *options):
-        assert (
-            main(["eval", "--protocol", protocol, f"--truth={truth}", f"--results={results}", *options]) == 0
-        )
+        assert main(["eval", "--protocol", protocol, f"--truth={truth}", f"--results={results}", *options]) == 0
         out, warnings = capsys.readouterr()
         return json.loads(out) if "--json" in options else out, warnings
 
@@ -97,9 +95,7 @@ def test_the_published_score_of_pixellink(shared, evaluate):
     truth = shared / "datasets/icdar2015/Challenge4_Test_Task1_GT"
     results = shared / "reference/pixellink_icdar2015_results.zip"
     figures, _ = evaluate("det", truth, results, "--json")
-    assert figures == pytest.approx(
-        {"precision": 1696 / 2046, "recall": 1696 / 2077, "f": 0.822702}, abs=1e-6
-    )
+    assert figures == pytest.approx({"precision": 1696 / 2046, "recall": 1696 / 2077, "f": 0.822702}, abs=1e-6)
     assert "true words 1958," in evaluate("word-spotting", truth, results)[0]
 
 

@@ -33,9 +33,7 @@ def commas(box):
 
 
 def per_picture(name, row):
-    return {
-        name.format(stem): "".join(row(*word) + "\n" for word in words) for stem, words in SMALL_SET.items()
-    }
+    return {name.format(stem): "".join(row(*word) + "\n" for word in words) for stem, words in SMALL_SET.items()}
 
 
 def icdar2013_row(gap):
@@ -63,17 +61,13 @@ def labelme_files(shape):
 def coco_file(annotations, names=("a.jpg",)):
     images = [{"id": index, "file_name": name} for index, name in enumerate(names)]
     return {
-        "a.json": json.dumps(
-            {"images": images, "annotations": [{"image_id": 0, **entry} for entry in annotations]}
-        )
+        "a.json": json.dumps({"images": images, "annotations": [{"image_id": 0, **entry} for entry in annotations]})
     }
 
 
 FILES = {
     "icdar2015": per_picture("gt_{}.txt", lambda text, box: f"{commas(box)},{text}"),
-    "icdar2015 typed": per_picture(
-        "gt_{}.txt", lambda text, box: " , ".join([*(f"{n}.0" for n in box), text])
-    ),
+    "icdar2015 typed": per_picture("gt_{}.txt", lambda text, box: " , ".join([*(f"{n}.0" for n in box), text])),
     "icdar2013 train": per_picture("gt_{}.txt", icdar2013_row(" ")),
     "icdar2013 test": per_picture("gt_{}.txt", icdar2013_row(", ")),
     "mlt2017": per_picture("gt_{}.txt", lambda text, box: f"{commas(box)},Latin,{text}"),
@@ -141,8 +135,7 @@ def test_every_format_gives_the_same_pages(tmp_path, kind, messy):
     files, suffix = FILES[kind], ".JPG" if messy else ".jpg"
     if messy:
         files = {
-            name[:-4] + name[-4:].upper(): "\ufeff\r\n"
-            + text.replace("\n", "\r\n \r\n").replace("é", "e\u0301")
+            name[:-4] + name[-4:].upper(): "\ufeff\r\n" + text.replace("\n", "\r\n \r\n").replace("é", "e\u0301")
             for name, text in files.items()
         } | {"__MACOSX/._gt_img_1.txt": b"\xff\0"}
     save(tmp_path, files | {stem + suffix: "" for stem in SMALL_SET})
@@ -197,9 +190,7 @@ def test_title_rows_and_readmes_are_passed_over(tmp_path):
     assert [word.text for (word,) in read_labels(save(tmp_path, files))] == ["0.5"]
 
 
-@pytest.mark.parametrize(
-    "kind", [kind for kind in FILES if not kind.startswith(("labelme", "coco", "totaltext"))]
-)
+@pytest.mark.parametrize("kind", [kind for kind in FILES if not kind.startswith(("labelme", "coco", "totaltext"))])
 def test_a_broken_line_is_reported_with_its_number(tmp_path, kind):
     name, text = next(iter(FILES[kind].items()))
     lines = text.split("\n")
@@ -331,9 +322,7 @@ def test_damage_gives_pages_or_a_message(tmp_path_factory, kind, data):
     name, text = next(iter(FILES[kind].items()))
     start = data.draw(st.integers(0, len(text)))
     damaged = (
-        text[:start]
-        + data.draw(st.text(',"[]{}:\n\t9 x', max_size=3))
-        + text[start + data.draw(st.integers(0, 9)) :]
+        text[:start] + data.draw(st.text(',"[]{}:\n\t9 x', max_size=3)) + text[start + data.draw(st.integers(0, 9)) :]
     )
     folder = save(tmp_path_factory.getbasetemp() / kind, {name: damaged})
     try:
@@ -358,9 +347,7 @@ def test_written_sets_can_move_and_survive_a_failed_write(tmp_path, write, name)
 
 def test_pycocotools_reads_what_we_write(tmp_path):
     Image.new("L", (100, 50)).save(tmp_path / "a.png")
-    write_coco(
-        [Page(str(tmp_path / "a.png"), (Word("a", np.float32(pairs(BOXES[1]))),))], tmp_path / "a.json"
-    )
+    write_coco([Page(str(tmp_path / "a.png"), (Word("a", np.float32(pairs(BOXES[1]))),))], tmp_path / "a.json")
     coco = COCO(tmp_path / "a.json")
     assert coco.anns[1]["bbox"] == [10, 10, 80, 8]
     assert coco.annToMask(coco.anns[1]).sum() == coco.anns[1]["area"] == 640

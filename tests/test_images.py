@@ -65,9 +65,7 @@ def test_grey_of_any_depth(tmp_path, name, dtype, scale):
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
 @pytest.mark.parametrize("ink", [0, 255])
 def test_text_on_a_transparent_background_stays_visible(tmp_path, mode, ink):
-    rgba = np.full(
-        (8, 8, 4), ink, np.uint8
-    )  # The hidden colour is the ink's, so dropping alpha gives a blank.
+    rgba = np.full((8, 8, 4), ink, np.uint8)  # The hidden colour is the ink's, so dropping alpha gives a blank.
     rgba[..., 3] = 255 * np.eye(8)
     Image.fromarray(rgba).convert(mode).save(tmp_path / "a.png")
     expected = np.dstack([np.where(np.eye(8), ink, 255 - ink)] * 3)

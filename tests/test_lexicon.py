@@ -132,9 +132,7 @@ def test_a_lexicon_for_each_picture(tmp_path):
             archive.writestr(f"strong/{name}", text)
         archive.extractall(tmp_path)
     for name in ("strong", "strong.zip"):
-        found = {
-            stem: match(words, "cot")[0] for stem, words in read_picture_lexicons(tmp_path / name).items()
-        }
+        found = {stem: match(words, "cot")[0] for stem, words in read_picture_lexicons(tmp_path / name).items()}
         assert found == {"img_1": "CAT", "img_2": "CUT"}
 
 

@@ -136,9 +136,7 @@ def test_only_neighbours_are_compared_on_a_large_page():
 
 points = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1, max_size=7)
 texts = st.sampled_from(["###", "", "word", "ward", "!"])
-spans = st.builds(
-    lambda x, width, text: box(x, x + width, text), st.integers(0, 60), st.integers(1, 40), texts
-)
+spans = st.builds(lambda x, width, text: box(x, x + width, text), st.integers(0, 60), st.integers(1, 40), texts)
 
 
 @given(st.sampled_from(list(PROTOCOLS)), *[st.lists(st.builds(polygon, points, texts), max_size=6)] * 2)

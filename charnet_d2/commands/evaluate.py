@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    truth = read_labels(args.truth, args.truth_format)
+    truth = read_labels(args.truth, args.truth_format, verbatim=True)
     if not truth:
         raise InputError(f"{args.truth}: has no labelled pictures")
-    results = read_labels(args.results, args.results_format)
+    results = read_labels(args.results, args.results_format, verbatim=True)
     if args.results_yx:
         results = [_swap_axes(page) for page in results]
     try:
@@ -58,9 +58,7 @@ def _swap_axes(page: Page) -> Page:
     return replace(page, words=tuple(replace(word, polygon=word.polygon[:, ::-1]) for word in page))
 
 
-def _warn_of_likely_mistakes(
-    args: argparse.Namespace, truth: Sequence[Page], results: Sequence[Page]
-) -> None:
+def _warn_of_likely_mistakes(args: argparse.Namespace, truth: Sequence[Page], results: Sequence[Page]) -> None:
     """The protocols allow all of these, but each more often means that the wrong files were named."""
     protocol = PROTOCOLS[args.protocol]
     words = [word for page in results for word in page]

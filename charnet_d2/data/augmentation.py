@@ -48,9 +48,7 @@ class RandomTextCrop(T.Augmentation):
         anywhere: the share of crops from anywhere in the picture, which supply text-free clutter.
     """
 
-    def __init__(
-        self, size: int, heights: Sequence[float], degrees: float, turned: float, anywhere: float
-    ) -> None:
+    def __init__(self, size: int, heights: Sequence[float], degrees: float, turned: float, anywhere: float) -> None:
         super().__init__()
         self._init(locals())
 
@@ -66,9 +64,7 @@ class RandomTextCrop(T.Augmentation):
             centre = picture * (rng.random(), rng.random())
         half = np.minimum(self.size / scale / 2, picture / 2)
         centre = centre.clip(half, picture - half)
-        degrees = (
-            rng.uniform(-180, 180) if rng.random() < self.turned else rng.triangular(-1, 1, 0) * self.degrees
-        )
+        degrees = rng.uniform(-180, 180) if rng.random() < self.turned else rng.triangular(-1, 1, 0) * self.degrees
         stretch = log_uniform(rng, 0.8, 1.25)
         shape = np.array([[scale * stretch, rng.gauss(0, 0.05) * scale, 0], [0, scale, 0], [0, 0, 1]])
         turn = geo.translation(self.size / 2, self.size / 2) @ geo.rotation(math.radians(degrees))
@@ -102,6 +98,8 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
         growth = rng.uniform(0.5, 3) if rng.random() < 0.05 else rng.gauss(0, 0.17)
         line[end] += sign * directions[end] * max(growth * height, -0.3 * rects[end, 2])
     down = geo.downward(directions) * height
+    if len(ribbon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.
+        down[:] = (ribbon[2] + ribbon[3] - ribbon[0] - ribbon[1]) / 2
     line += down * (rng.gauss(0, 0.06) + np.linspace(-1, 1, len(line))[:, None] * rng.gauss(0, 0.06))
     down *= math.exp(rng.gauss(0.02, 0.12)) / 2
     jittered = geo.join_rails(line - down, line + down)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import geometry as geo
 from ..photometry import log_uniform
-from ..strips import STRETCH, STRIP_HEIGHT, Strip, pack
+from ..strips import STRETCH, STRIP_HEIGHT, Strip, pack, stretch_for
 from .augmentation import RandomPhotometry, jitter_ribbon
 from .mapper import Scene
 from .regions import move_regions, shift_regions
@@ -30,7 +30,7 @@ class StripPool:
 
     def __init__(self, next_scene: Callable[[], Scene], repeats: int, decoys: float, rng: Random) -> None:
         self._next_scene, self._repeats, self._decoys, self._rng = next_scene, repeats, decoys, rng
-        self._photometry = RandomPhotometry(invert=0.3, blur=1.5)
+        self._photometry = RandomPhotometry(invert=0.3, blur=1.7)
         self._crops: list[Crop] = []
 
     def add(self, scene: Scene) -> None:
@@ -39,7 +39,7 @@ class StripPool:
             return
         # A word without character boxes teaches only the word branch, so it comes up less often.
         ribbons = [
-            ribbon
+            (ribbon, stretch_for(ribbon, len(word.text)) if rng.random() < 0.6 else STRETCH)
             for word, ribbon in zip(scene.words, scene.ribbons, strict=True)
             for _ in range(self._repeats)
             if not word.ignored and (word.chars or rng.random() < 0.3)
@@ -48,9 +48,9 @@ class StripPool:
             height, angle = log_uniform(rng, 10, 60), rng.gauss(0, 0.2)
             centre = np.array(scene.image.shape[1::-1]) * (rng.random(), rng.random())
             rect = np.array([*centre, height * rng.uniform(1, 3), height, np.cos(angle), np.sin(angle)])
-            ribbons.append(geo.rects_to_quads(rect))
-        for ribbon in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
-            strip = Strip(jitter_ribbon(ribbon, rng), STRETCH * log_uniform(rng, 0.8, 1.25))
+            ribbons.append((geo.rects_to_quads(rect), STRETCH))
+        for ribbon, stretch in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
+            strip = Strip(jitter_ribbon(ribbon, rng), stretch * log_uniform(rng, 0.82, 1.18))
             regions = move_regions(scene.regions, strip.from_picture, (strip.width, STRIP_HEIGHT))
             self._crops.append((self._photometry.apply(strip.cut(scene.image), rng), regions))
 

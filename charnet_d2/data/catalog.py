@@ -7,7 +7,9 @@ A record is a standard data set dict, plus `apply_exif`. Its annotations add `te
 import difflib
 import os
 import re
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,10 +22,13 @@ from detectron2.structures import BoxMode
 from ..errors import InputError
 from ..images import FilePath
 from ..results import IGNORED_TEXT, Page, Word
+from ..synth import Renderer, Style
+from ..synth.dataset import LABELS_FILE, write_dataset
 from .formats import read_labels
 from .formats.lazy import LazySequence
 from .formats.source import blame
 from .formats.words import box_corners, make_size, make_word
+from .formats.writing import cache_folder
 
 Record = dict[str, Any]
 
@@ -54,10 +59,32 @@ class Benchmark:
         raise InputError(f"{folder / names[0]}: not found; {hint}")
 
 
+@dataclass(frozen=True)
+class RenderedSet:
+    """Pictures with word labels alone, rendered into the cache on first use. They need no download."""
+
+    name: str
+    count: int
+
+    def read(self) -> Sequence[Page]:
+        folder = cache_folder() / f"{self.name}_v1"
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                draft = Path(scratch, self.name)
+                write_dataset(draft, Renderer(style=_EASY_STYLE), self.count, (320, 256), self.name, False)
+                with suppress(OSError):  # Another rank may have finished first.
+                    draft.rename(folder)
+        return read_labels(folder / LABELS_FILE)
+
+
+_EASY_STYLE = Style(heights=(12, 32), turned=0, curved=0, stacked=0, degraded=0.3)
 _ICDAR2015_TRAINVAL = Benchmark(
     "icdar2015", ("ch4_training_images",), ("ch4_training_localization_transcription_gt",), "icdar2015"
 )
-BUILTIN_DATASETS = {
+BUILTIN_DATASETS: dict[str, Benchmark | RenderedSet] = {
+    "rendered_train": RenderedSet("rendered_train", 100),
+    "rendered_val": RenderedSet("rendered_val", 30),
     "icdar2015_train": replace(_ICDAR2015_TRAINVAL, numbers=range(1, 901)),
     "icdar2015_val": replace(_ICDAR2015_TRAINVAL, numbers=range(901, 1001)),
     "icdar2015_trainval": _ICDAR2015_TRAINVAL,
@@ -181,8 +208,6 @@ def _annotation_to_word(annotation: Record) -> Word:
         x, y, width, height, angle = map(float, annotation["bbox"])
         points = cv2.boxPoints(((x, y), (width, height), -angle))[[1, 2, 3, 0]]  # From the top left.
     else:
-        points = box_corners(
-            *BoxMode.convert(list(annotation["bbox"]), annotation["bbox_mode"], BoxMode.XYXY_ABS)
-        )
+        points = box_corners(*BoxMode.convert(list(annotation["bbox"]), annotation["bbox_mode"], BoxMode.XYXY_ABS))
     text = IGNORED_TEXT if annotation.get("iscrowd") else annotation["text"]
     return make_word(text, points, chars=annotation.get("chars"))

@@ -11,8 +11,7 @@ from detectron2.data import transforms as T
 
 from .. import geometry as geo
 from ..alphabet import Alphabet
-from ..errors import InputError
-from ..images import read_image
+from ..images import read_labelled_image
 from ..orientation import word_ribbon
 from ..results import Page, Word
 from .augmentation import RandomPhotometry, RandomTextCrop
@@ -73,13 +72,13 @@ class TextDatasetMapper:
         about = {key: value for key, value in record.items() if key != "annotations"}
         if self.is_train:
             return about | self.to_input(*self.augment(self.load(record_to_page(record))))
-        image = read_picture(record_to_page(about))
+        image = read_labelled_image(record_to_page(about))
         return about | {"image": self._to_tensor(image), "height": image.shape[0], "width": image.shape[1]}
 
     def load(self, page: Page) -> Scene:
         ribbons = [word_ribbon(word) for word in page]
         regions = build_regions(page.words, ribbons, self.alphabet, self.any_case)
-        return Scene(read_picture(page), page.words, ribbons, regions)
+        return Scene(read_labelled_image(page), page.words, ribbons, regions)
 
     def augment(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         """The augmented picture and its regions."""
@@ -96,14 +95,3 @@ class TextDatasetMapper:
     def _to_tensor(self, image: np.ndarray) -> torch.Tensor:
         ordered = image[..., ::-1] if self.image_format == "RGB" else image
         return torch.from_numpy(np.array(ordered)).permute(2, 0, 1)
-
-
-def read_picture(page: Page) -> np.ndarray:
-    """The picture that a page's coordinates fit."""
-    image = read_image(page.file, page.apply_exif)
-    height, width = image.shape[:2]
-    if page.width and (page.width, page.height) != (width, height):
-        raise InputError(
-            f"{page.file}: is {width} x {height}, but its labels say {page.width} x {page.height}"
-        )
-    return image

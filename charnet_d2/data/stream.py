@@ -74,9 +74,7 @@ class TrainingStream(IterableDataset):
             place = step * _GOLDEN_RATIO % 1
             if place < self.canvases:
                 yield (
-                    fill_canvas(
-                        self.size, lambda: rendered if rng.random() < self.rendered_words else labelled
-                    ),
+                    fill_canvas(self.size, lambda: rendered if rng.random() < self.rendered_words else labelled),
                     True,
                 )
                 continue
@@ -95,9 +93,7 @@ class TrainingStream(IterableDataset):
         assert self.renderer
         image, words = self.renderer.render(self.size, self.size, rng)
         ribbons = [word.polygon for word in words]
-        return Scene(
-            image, words, ribbons, build_regions(words, ribbons, self.mapper.alphabet, any_case=False)
-        )
+        return Scene(image, words, ribbons, build_regions(words, ribbons, self.mapper.alphabet, any_case=False))
 
 
 def build_stream(cfg: CfgNode, mapper: TextDatasetMapper | None = None) -> TrainingStream:
@@ -127,9 +123,7 @@ def build_renderer(cfg: CfgNode) -> Renderer:
     )
     style = Style(tuple(synth.HEIGHTS), synth.TURNED, synth.CURVED, synth.STACKED, synth.DEGRADED)
     words += installed_lists() if synth.DICTIONARY else []
-    return Renderer(
-        Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), fonts, backgrounds, words, synth.EXCLUDE, style
-    )
+    return Renderer(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), fonts, backgrounds, words, synth.EXCLUDE, style)
 
 
 class TrainingBatches:

@@ -27,6 +27,7 @@ _BOX_HEIGHT = 0.75
 _WORD_END_SHRINK = 0.3  # of the height
 _CHARACTER_CORE_WIDTH = 0.55
 _USUAL_CELL_COUNT = 30
+_GAP_WEIGHT = 2.5
 
 
 def build_targets(regions: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -78,9 +79,12 @@ def _paint(target: np.ndarray, regions: np.ndarray, rects: np.ndarray, windows: 
 
     # Large boxes have more cells; the weight keeps them from drowning small ones.
     weight = np.sqrt(_USUAL_CELL_COUNT * geo.STRIDE**2 / (core_length * core_height)).clip(0.3, 2.5)[index]
+    weight = np.where(is_character[index], (height / length / 1.5).clip(1, 2)[index], weight)  # i and l are missed most
+    # The cells between the cores of a line's words are few, yet they alone keep those words apart.
+    rim = np.where(~is_character[index] & (2 * np.abs(below) <= core_height[index]), _GAP_WEIGHT, 1)
     top, bottom = height[index] / 2 + below, height[index] / 2 - below
     values = np.empty((len(index), CHANNELS), np.float32)
-    values[:, SCORE], values[:, SCORE_WEIGHT] = core, np.where(core & ~is_character[index], weight, 1)
+    values[:, SCORE], values[:, SCORE_WEIGHT] = core, np.where(core, weight, rim)
     values[:, BOX_WEIGHT] = weight * np.where(core, 1, 0.3)
     values[:, BOX] = np.stack([top, bottom, left, right, cos[index], sin[index]], 1)
     values[:, BOX][:, :4] = values[:, BOX][:, :4].clip(0.25)

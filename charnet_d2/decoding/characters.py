@@ -37,9 +37,7 @@ class Characters:
     doubt: np.ndarray
 
 
-def find_characters(
-    maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None = None
-) -> Characters:
+def find_characters(maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None = None) -> Characters:
     """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own strip."""
     assert maps.chars is not None and maps.class_logits is not None
     chosen, words, positions = _place_votes(maps, ribbons, windows)
@@ -77,9 +75,7 @@ def _place_votes(
     whole = np.array([0, 0, maps.shape[1], maps.shape[0]]) * geo.STRIDE
     cells = geo.cover(areas, whole if windows is None else windows[owners])
     # A cell in two words goes to the one that it lies deeper in. The last write stays.
-    depth = np.minimum(
-        areas[cells.rect, 2] / 2 - np.abs(cells.along), areas[cells.rect, 3] / 2 - np.abs(cells.below)
-    )
+    depth = np.minimum(areas[cells.rect, 2] / 2 - np.abs(cells.along), areas[cells.rect, 3] / 2 - np.abs(cells.below))
     order = np.argsort(depth)
     segment_at = np.full(maps.shape, -1, np.int32)
     segment_at[cells.row[order], cells.column[order]] = cells.rect[order]
@@ -107,11 +103,7 @@ def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> 
     # Ranks have no ties, so two equally good votes cannot both be peaks.
     support = (reached[last] - reached[first] + 0.01 * weights).round(6)
     ranks = np.argsort(np.argsort(support, kind="stable"))
-    peaks = np.flatnonzero(
-        np.maximum.reduceat(np.append(ranks, 0), neighbours(_SUPPRESSION).ravel())[::2] == ranks
-    )
+    peaks = np.flatnonzero(np.maximum.reduceat(np.append(ranks, 0), neighbours(_SUPPRESSION).ravel())[::2] == ranks)
     nearest = np.searchsorted((positions[peaks][1:] + positions[peaks][:-1]) / 2, positions)
-    members = np.flatnonzero(
-        np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest]
-    )
+    members = np.flatnonzero(np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest])
     return np.unique(nearest[members], return_inverse=True)[1], members

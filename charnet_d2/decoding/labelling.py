@@ -1,6 +1,6 @@
 """Character boxes from word labels, by the paper's count rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,13 @@ from rapidfuzz.distance import Levenshtein
 from .. import geometry as geo
 from ..orientation import ribbon_candidates, word_ribbon
 from ..results import Character, Word
-from ..strips import Strip
+from ..strips import Strip, stretch_for
+from .network import Network
 from .reader import Reader
 from .readings import Reading
 from .second_look import read_within
 
+_WIDENING = 1.25
 _CONVINCING = 0.6  # share of characters read as transcribed
 
 
@@ -21,9 +23,7 @@ def needs_characters(word: Word) -> bool:
     return not word.ignored and not word.chars and bool(word.glyphs)
 
 
-def label_characters(
-    reader: Reader, image: np.ndarray, words: Sequence[Word], straighten: bool
-) -> tuple[Word, ...]:
+def label_characters(reader: Reader, image: np.ndarray, words: Sequence[Word], straighten: bool) -> tuple[Word, ...]:
     """The same words, with character boxes on each in which as many were found as its transcript has.
 
     The boxes are labelled from the transcript. What was read serves only to tell which way a word runs.
@@ -31,33 +31,39 @@ def label_characters(
     wanted = [index for index, word in enumerate(words) if needs_characters(word)]
     ribbons = [word_ribbon(words[index]) for index in wanted]
     if straighten:
-        readings = dict(zip(wanted, read_within(reader.network, image, ribbons), strict=True))
-        readings |= _read_other_ways(reader, image, words, readings)
+        readings = _read_straightened(reader.network, image, [words[index] for index in wanted], ribbons)
     else:
-        readings = dict(zip(wanted, reader.read_in_place(image, ribbons), strict=True))
-    return tuple(_accept(word, readings[i]) if i in readings else word for i, word in enumerate(words))
+        readings = reader.read_in_place(image, ribbons)
+    labelled = list(words)
+    for index, reading in zip(wanted, readings, strict=True):
+        labelled[index] = _accept(words[index], reading)
+    return tuple(labelled)
 
 
-def _read_other_ways(
-    reader: Reader, image: np.ndarray, words: Sequence[Word], readings: dict[int, Reading]
-) -> dict[int, Reading]:
-    """Better readings of the words that turn out to be upside down or sideways."""
-    others = [
+def _read_straightened(
+    network: Network, image: np.ndarray, words: Sequence[Word], ribbons: Sequence[np.ndarray]
+) -> list[Reading]:
+    """Words that read badly are tried turned, and those with the wrong count are tried wider."""
+
+    def read(tries: list[tuple[int, np.ndarray]], widening: float = 1) -> Iterator[tuple[int, Reading]]:
+        strips = [Strip(ribbon, widening * stretch_for(ribbon, len(words[i].text))) for i, ribbon in tries]
+        return zip((index for index, _ in tries), read_within(network, image, strips), strict=True)
+
+    readings = [reading for _, reading in read(list(enumerate(ribbons)))]
+    turned = [
         (index, ribbon)
-        for index, reading in readings.items()
-        if _agreement(words[index], reading) < _CONVINCING / 2
-        for ribbon in ribbon_candidates(words[index].polygon)
+        for index, (word, reading) in enumerate(zip(words, readings, strict=True))
+        if _agreement(word, reading) < _CONVINCING / 2
+        for ribbon in ribbon_candidates(word.polygon)
         if not np.array_equal(ribbon, reading.ribbon)
     ]
-    found = read_within(reader.network, image, [ribbon for _, ribbon in others])
-    ranked = sorted(
-        (
-            (_agreement(words[index], reading), index, reading)
-            for (index, _), reading in zip(others, found, strict=True)
-        ),
-        key=lambda entry: entry[0],
-    )
-    return {index: reading for agreement, index, reading in ranked if agreement >= _CONVINCING}
+    for index, reading in read(turned):
+        if _agreement(words[index], reading) >= max(_CONVINCING, _agreement(words[index], readings[index])):
+            readings[index] = reading
+    miscounted = [(i, r.ribbon) for i, r in enumerate(readings) if len(r.quads) != len(words[i].glyphs)]
+    for index, reading in read(miscounted, _WIDENING):
+        readings[index] = reading
+    return readings
 
 
 def _agreement(word: Word, reading: Reading) -> float:

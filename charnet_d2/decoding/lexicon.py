@@ -1,8 +1,9 @@
 """Word lists, and the entry that best explains a reading given its character probabilities."""
 
+import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import dropwhile
 from pathlib import Path
@@ -102,6 +103,22 @@ def read_picture_lexicons(path: FilePath) -> dict[str, Lexicon]:
     return lexicons
 
 
+def lexicons_by_file(source: str) -> Callable[[str], Lexicon]:
+    """Gives the lexicon for a picture's file name, from one list for all or a zip or folder of one each."""
+    path = Path(os.path.expandvars(source)).expanduser()
+    if not path.is_dir() and path.suffix.lower() != ".zip":
+        common = Lexicon.from_file(path)
+        return lambda _: common
+    lexicons = read_picture_lexicons(path)
+
+    def choose(file_name: str) -> Lexicon:
+        if Path(file_name).stem not in lexicons:
+            raise InputError(f"{path}: has no lexicon for the picture {file_name!r}")
+        return lexicons[Path(file_name).stem]
+
+    return choose
+
+
 def _read(file: LabelFile) -> Lexicon:
     entries = list(dropwhile(lambda line: line.startswith("#"), (line for _, line in file.lines())))
     if not entries:
@@ -126,9 +143,7 @@ def _smallest(values: np.ndarray, count: int) -> np.ndarray:
     return np.flatnonzero(kept)
 
 
-def _weighted_distances(
-    key: str, probabilities: np.ndarray, symbols: str, candidates: Sequence[str]
-) -> np.ndarray:
+def _weighted_distances(key: str, probabilities: np.ndarray, symbols: str, candidates: Sequence[str]) -> np.ndarray:
     """The edit table of all candidates at once, a row per character of the reading."""
     columns = _columns(symbols)
     case_blind = np.zeros((len(symbols) + 1, len(key)))

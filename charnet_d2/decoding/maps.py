@@ -15,12 +15,16 @@ _CHARACTER_LOGIT = -1.4  # 0.2
 
 @dataclass(frozen=True)
 class Cells:
-    """N cells: their (row, column), score, distances to top, bottom, left and right, and reading direction."""
+    """N cells: their (row, column), score, distances to top, bottom, left and right, and reading direction.
+
+    `field` is the direction field of a model that has one.
+    """
 
     index: np.ndarray
     scores: np.ndarray
     distances: np.ndarray
     directions: np.ndarray
+    field: np.ndarray | None = None
 
     @property
     def points(self) -> np.ndarray:
@@ -33,7 +37,8 @@ class Cells:
         return np.concatenate([self.points + shift, left + right, top + bottom, self.directions], 1)
 
     def __getitem__(self, chosen: np.ndarray) -> "Cells":
-        return Cells(self.index[chosen], self.scores[chosen], self.distances[chosen], self.directions[chosen])
+        field = None if self.field is None else self.field[chosen]
+        return Cells(self.index[chosen], self.scores[chosen], self.distances[chosen], self.directions[chosen], field)
 
 
 @dataclass(frozen=True)
@@ -49,17 +54,17 @@ class Maps:
 def select_cells(outputs: Mapping[str, Any], to_numpy: Callable[[Any], np.ndarray] = np.asarray) -> Maps:
     """Threshold one picture's maps. They may be tensors on any device: only chosen cells are moved."""
 
-    def select(name: str, least_logit: float) -> tuple[Cells, Any]:
-        chosen = outputs[name][..., 0] > least_logit
-        found = chosen.nonzero()
+    def select(output: Any, least_logit: float) -> Cells:
+        found = (output[..., 0] > least_logit).nonzero()
+        # NumPy gives a tuple of axes, and torch a table.
         index = np.stack(found, 1) if isinstance(found, tuple) else to_numpy(found)
-        values = to_numpy(outputs[name][index[:, 0], index[:, 1]])
-        distances = np.exp(values[:, 1:5].clip(max=MAX_LOG_DISTANCE))
-        return Cells(index, 1 / (1 + np.exp(-values[:, 0])), distances, geo.unit(values[:, 5:])), index
+        values = to_numpy(output[index[:, 0], index[:, 1]])
+        scores, distances = 1 / (1 + np.exp(-values[:, 0])), np.exp(values[:, 1:5].clip(max=MAX_LOG_DISTANCE))
+        return Cells(index, scores, distances, geo.unit(values[:, 5:7]), values[:, 7:] if values.shape[1] > 7 else None)
 
     rows, columns = outputs["words"].shape[:2]
-    words, _ = select("words", _WORD_LOGIT)
+    words = select(outputs["words"], _WORD_LOGIT)
     if "chars" not in outputs:
         return Maps((rows, columns), words)
-    chars, index = select("chars", _CHARACTER_LOGIT)
-    return Maps((rows, columns), words, chars, to_numpy(outputs["classes"][index[:, 0], index[:, 1]]))
+    chars = select(outputs["chars"], _CHARACTER_LOGIT)
+    return Maps((rows, columns), words, chars, to_numpy(outputs["classes"][chars.index[:, 0], chars.index[:, 1]]))

@@ -8,7 +8,11 @@ import cv2
 import numpy as np
 
 from .. import geometry as geo
+from ..reading_order import group_lines
 from ..results import Word
+from ..strips import Strip, stretch_for, with_vertical_ends
+from .correction import correct
+from .lexicon import Lexicon
 from .merging import merge
 from .network import Network, run_padded
 from .readings import Reading, read_words
@@ -36,11 +40,17 @@ class Reader:
     def __init__(self, network: Network, settings: ReadingSettings) -> None:
         self.network, self.settings = network, settings
 
-    def __call__(self, image: np.ndarray) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
-        """The words read in a BGR picture, and the detector's boxes before any filter on their text."""
-        readings = self.read(image)
-        words = tuple(r.to_word() for r in readings if r.text and r.score >= self.settings.text_threshold)
-        return words, tuple(Word("", reading.ribbon, reading.detection) for reading in readings)
+    def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
+        """The words of a BGR picture in reading order, and the detector's boxes before any filter on text."""
+        found = self.read(image)
+        if lexicon is None:
+            kept = [r for r in found if r.text and r.score >= self.settings.text_threshold]
+        else:
+            symbols = self.network.alphabet.symbols
+            kept = [fixed for r in found if r.text and (fixed := correct(r, lexicon, symbols))]
+        lines = group_lines([reading.ribbon for reading in kept])
+        words = tuple(kept[index].to_word() for line in lines for index in line)
+        return words, tuple(Word("", reading.ribbon, reading.detection) for reading in found)
 
     def read(self, image: np.ndarray) -> list[Reading]:
         readings = self._first_pass(image, characters=not self.settings.looks)
@@ -71,9 +81,7 @@ class Reader:
             readings += self._pass(scaled, (width, height), characters, _OVERVIEW_WORD_HEIGHT)
         return readings
 
-    def _pass(
-        self, scaled: np.ndarray, size: tuple[int, int], characters: bool, lowest: float = 0
-    ) -> list[Reading]:
+    def _pass(self, scaled: np.ndarray, size: tuple[int, int], characters: bool, lowest: float = 0) -> list[Reading]:
         maps = run_padded(self.network, scaled, characters)
         outlines = find_words(maps.words, maps.shape)
         readings = read_words(maps, outlines.ribbons, outlines.scores.tolist(), self.network.alphabet)
@@ -85,7 +93,7 @@ class Reader:
         ]
 
     def _look_closer(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        groups = look_again(self.network, image, [reading.ribbon for reading in readings])
+        groups = look_again(self.network, image, [Strip(with_vertical_ends(reading.ribbon)) for reading in readings])
         readings = [
             replace(found, detection=(first.detection + found.detection) / 2)
             for first, group in zip(readings, groups, strict=True)
@@ -94,7 +102,11 @@ class Reader:
         for _ in range(self.settings.looks - 1):
             sure = [reading for reading in readings if reading.score >= _SURE]
             unsure = [reading for reading in readings if reading.score < _SURE]
-            groups = look_again(self.network, image, [reading.ribbon for reading in unsure])
+            groups = look_again(
+                self.network,
+                image,
+                [Strip(r.ribbon, 1.1 * stretch_for(r.ribbon, len(r.text))) for r in unsure],
+            )
             readings = sure
             for old, group in zip(unsure, groups, strict=True):
                 surer = group and min(found.score for found in group) > old.score

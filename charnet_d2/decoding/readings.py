@@ -56,12 +56,9 @@ def read_words(
     bounds = np.concatenate([[0], np.cumsum(counts)])
     classes, confidences = _choose_classes(chars, bounds, alphabet)
     char_scores = confidences * np.minimum(chars.presence / 0.8, 1)
-    scores = (
-        np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
-    )
+    scores = np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
     pieces = [
-        " " * space + alphabet.symbols[c]
-        for space, c in zip(_spaces(chars, counts).tolist(), classes, strict=True)
+        " " * space + alphabet.symbols[c] for space, c in zip(_spaces(chars, counts).tolist(), classes, strict=True)
     ]
     quads = geo.rects_to_quads(chars.rects).astype(np.float32)
     spans = map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
@@ -79,9 +76,7 @@ def read_words(
     ]
 
 
-def _choose_classes(
-    chars: Characters, bounds: np.ndarray, alphabet: Alphabet
-) -> tuple[np.ndarray, np.ndarray]:
+def _choose_classes(chars: Characters, bounds: np.ndarray, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
     """Letters are chosen whatever their case. Case is then chosen by word, as many letters do not show it."""
     probabilities, other = chars.probabilities, alphabet.other_case
     caseless = probabilities + probabilities[:, other] * (other != np.arange(len(other)))
@@ -90,9 +85,7 @@ def _choose_classes(
     upper, lower = np.where(is_upper, best, other[best]), np.where(is_upper, other[best], best)
     odds = np.log((probabilities[rows, upper] + 1e-4) / (probabilities[rows, lower] + 1e-4))
     styles = np.stack([rows < 0, rows >= 0, rows == bounds[chars.words], odds > 0])
-    fits = np.stack([np.bincount(chars.words, odds * style, len(bounds) - 1) for style in styles]).astype(
-        float
-    )
+    fits = np.stack([np.bincount(chars.words, odds * style, len(bounds) - 1) for style in styles]).astype(float)
     fits[-1] -= _MIXED_CASE_COST
     return np.where(styles[fits.argmax(0)[chars.words], rows], upper, lower), caseless[rows, best].clip(max=1)
 
@@ -101,8 +94,6 @@ def _spaces(chars: Characters, counts: np.ndarray) -> np.ndarray:
     """Whether a space comes before each character."""
     previous = np.roll(chars.rects, 1, axis=0)
     follows = np.diff(chars.words, prepend=-1) == 0
-    gaps = (
-        geo.norm(chars.rects[:, :2] - previous[:, :2]) - (chars.rects[:, 2] + previous[:, 2]) / 2
-    ) * follows
+    gaps = (geo.norm(chars.rects[:, :2] - previous[:, :2]) - (chars.rects[:, 2] + previous[:, 2]) / 2) * follows
     usual = np.bincount(chars.words, gaps, len(counts)) / np.maximum(counts - 1, 1)
     return follows & (gaps - usual[chars.words] > _SPACE * chars.rects[:, 3])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import geometry as geo
-from ..strips import STRETCH, STRIP_HEIGHT, Strip, pack
+from ..strips import STRIP_HEIGHT, Strip, pack
 from .maps import Maps
 from .network import Network, run_padded
 from .readings import Reading, read_words
@@ -16,54 +16,46 @@ _CANVAS_WIDTH = 384
 _CANVAS_LENGTH = 16_000  # of all strips on one canvas; bounds the memory for a full page
 
 
-def look_again(
-    network: Network, image: np.ndarray, ribbons: Sequence[np.ndarray], stretch: float = STRETCH
-) -> list[list[Reading]]:
-    """For each ribbon, the words found in it: none for a false alarm, several if it merged some."""
+def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> list[list[Reading]]:
+    """For each strip, the words found in it: none for a false alarm, several if it merged some."""
     found: list[list[Reading]] = []
-    for strips, windows, maps in _canvases(network, image, ribbons, stretch):
+    for packed, windows, maps in _canvases(network, image, strips):
         strip_at = np.full(maps.shape, -1)
         for index, (left, top, right, bottom) in enumerate((windows // geo.STRIDE).tolist()):
             # The rim is left out, so that cores never join across strips.
             strip_at[top + 1 : bottom - 1, left + 1 : right - 1] = index
         outlines = find_words(maps.words[strip_at[tuple(maps.words.index.T)] >= 0], maps.shape)
         owners = strip_at[tuple(outlines.anchors.T)]
-        groups: list[list[Reading]] = [[] for _ in strips]
-        readings = read_words(
-            maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners]
-        )
+        groups: list[list[Reading]] = [[] for _ in packed]
+        readings = read_words(maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners])
         for owner, reading in zip(owners, readings, strict=True):
-            strip, corner = strips[owner], windows[owner, :2]
+            strip, corner = packed[owner], windows[owner, :2]
             x, y = reading.ribbon.mean(0) - corner
             # Anything else is a neighbour that shows in the margin.
-            if (
-                strip.margin <= x <= strip.width - strip.margin
-                and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4
-            ):
+            if strip.margin <= x <= strip.width - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
                 groups[owner].append(_to_picture(reading, strip, corner))
         found += groups
     return found
 
 
-def read_within(network: Network, image: np.ndarray, ribbons: Sequence[np.ndarray]) -> list[Reading]:
-    """The characters inside each ribbon, whose outline is trusted."""
+def read_within(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> list[Reading]:
+    """The characters inside each strip's ribbon, whose outline is trusted."""
     found: list[Reading] = []
-    for strips, windows, maps in _canvases(network, image, ribbons, STRETCH):
-        boxes = [strip.word_box() + window[:2] for strip, window in zip(strips, windows, strict=True)]
+    for packed, windows, maps in _canvases(network, image, strips):
+        boxes = [strip.word_box() + window[:2] for strip, window in zip(packed, windows, strict=True)]
         readings = read_words(maps, boxes, [1.0] * len(boxes), network.alphabet, windows)
-        found += map(_to_picture, readings, strips, windows[:, :2])
-    return [replace(reading, ribbon=ribbon) for reading, ribbon in zip(found, ribbons, strict=True)]
+        found += map(_to_picture, readings, packed, windows[:, :2])
+    return [replace(reading, ribbon=strip.ribbon) for reading, strip in zip(found, strips, strict=True)]
 
 
 def _canvases(
-    network: Network, image: np.ndarray, ribbons: Sequence[np.ndarray], stretch: float
+    network: Network, image: np.ndarray, strips: Sequence[Strip]
 ) -> Iterator[tuple[list[Strip], np.ndarray, Maps]]:
     """For each canvas: its strips, their (left, top, right, bottom) on it, and the network's maps."""
-    strips = [Strip(ribbon, stretch) for ribbon in ribbons]
     widths = np.array([strip.width for strip in strips], int)
     canvas_numbers = np.cumsum(widths) // _CANVAS_LENGTH
     for number in np.unique(canvas_numbers):
-        chosen = np.flatnonzero(canvas_numbers == number)
+        chosen = np.flatnonzero(canvas_numbers == number).tolist()
         width = max(min(widths[chosen].sum(), _CANVAS_WIDTH), widths[chosen].max())
         canvas, corners = pack([strips[index].cut(image) for index in chosen], width)
         sizes = np.stack([widths[chosen], np.full(len(chosen), STRIP_HEIGHT)], 1)

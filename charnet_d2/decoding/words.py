@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from .. import geometry as geo
+from .field import group_by_field
 from .maps import Cells
 
 _BEND = 0.09  # a centre line that strays further from straight, in heights (root mean square), is a curve
@@ -33,9 +34,7 @@ def group_mean(groups: np.ndarray, values: np.ndarray, weights: np.ndarray) -> n
 def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     if not len(cells.scores):
         return Outlines([], np.zeros(0), np.zeros((0, 2), int))
-    mask = np.zeros(shape, np.uint8)
-    mask[tuple(cells.index.T)] = 1
-    groups = cv2.connectedComponents(mask, connectivity=4)[1][tuple(cells.index.T)] - 1
+    groups = _group_by_core(cells, shape) if cells.field is None else group_by_field(cells, shape)
     top, bottom, left, right = cells.distances.T
     weights = cells.scores.astype(float) ** 2
     heights = group_mean(groups, top + bottom, weights)
@@ -51,9 +50,7 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     start = group_mean(groups, along - behind, weights / (behind + heights[groups] / 2) ** 4)
     end = group_mean(groups, along + ahead, weights / (ahead + heights[groups] / 2) ** 4)
     middles, lengths = centres + (start + end)[:, None] / 2 * directions, np.maximum(end - start, 1)
-    ribbons = list(
-        geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32)
-    )
+    ribbons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
 
     order = np.argsort(groups, kind="stable")
     bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
@@ -68,6 +65,12 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     return Outlines(ribbons, scores, cells.index[order[bounds[:-1]]])
 
 
+def _group_by_core(cells: Cells, shape: tuple[int, int]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    mask[tuple(cells.index.T)] = 1
+    return cv2.connectedComponents(mask, connectivity=4)[1][tuple(cells.index.T)] - 1
+
+
 def _directions(
     groups: np.ndarray, votes: np.ndarray, offsets: np.ndarray, heights: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
@@ -79,9 +82,7 @@ def _directions(
     axes[geo.dot(axes, group_mean(groups, votes, weights)) < 0] *= -1
     # The longer the word, the better its centre line tells the slope.
     along, below = geo.dot(offsets, axes[groups]), geo.dot(offsets, geo.downward(axes)[groups])
-    slopes = group_mean(groups, along * below, weights) / (
-        group_mean(groups, along**2, weights) + heights**2 / 2
-    )
+    slopes = group_mean(groups, along * below, weights) / (group_mean(groups, along**2, weights) + heights**2 / 2)
     return geo.unit(axes + slopes[:, None] * geo.downward(axes))
 
 

@@ -16,6 +16,7 @@ from .weights import METADATA_KEY, Weights, read_weights
 
 TIMM_SCHEME = "timm://"
 _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
+_FIELD = "head.field."
 _PRETRAINED_DEVIATION = 0.07
 
 
@@ -25,14 +26,13 @@ class AtomicCheckpointer(Checkpointer):
     def __init__(self, model: nn.Module, save_dir: str, metadata: str, **checkpointables: Any) -> None:
         super().__init__(model, save_dir, **checkpointables)
         self.metadata = metadata
+        self.path_manager.set_logging(False)  # see config.py
 
     def save(self, name: str, **kwargs: Any) -> None:
         states = {key: value.state_dict() for key, value in self.checkpointables.items()}
         path = Path(self.save_dir, f"{name}.pth")
         with write_atomically(path, binary=True) as output:
-            torch.save(
-                {"model": self.model.state_dict(), METADATA_KEY: self.metadata, **states, **kwargs}, output
-            )
+            torch.save({"model": self.model.state_dict(), METADATA_KEY: self.metadata, **states, **kwargs}, output)
         self.tag_last_checkpoint(path.name)
 
     def tag_last_checkpoint(self, last_filename_basename: str) -> None:
@@ -59,25 +59,22 @@ def initialise(model: nn.Module, source: str) -> None:
         return
     state, own = dict(weights.state), model.state_dict()
     if weights.settings and all(key in state and key in own for key in _CLASSIFIER):
-        old = torch.tensor(
-            Alphabet(weights.settings["MODEL.CHARNET.ALPHABET"]).encode(model.alphabet.symbols)
-        )
+        old = torch.tensor(Alphabet(weights.settings["MODEL.CHARNET.ALPHABET"]).encode(model.alphabet.symbols))
         for key in _CLASSIFIER:
             if state[key].shape[1:] == own[key].shape[1:]:
                 rows = own[key].cpu().clone()
                 rows[old != UNKNOWN] = state[key][old[old != UNKNOWN]].to(rows.dtype)
                 state[key] = rows
+    # The direction field may be added or dropped.
+    given = {key: tensor for key, tensor in state.items() if key in own or not key.startswith(_FIELD)}
+    state = {key: tensor for key, tensor in own.items() if key.startswith(_FIELD)} | given
     _load_checked(model, state, source)
 
 
 def _load_checked(module: nn.Module, state: Mapping[str, Tensor], source: str) -> None:
     # Frozen batch norm keeps no count of batches.
     wanted, given = (
-        {
-            key: tuple(getattr(value, "shape", ()))
-            for key, value in s.items()
-            if "num_batches_tracked" not in str(key)
-        }
+        {key: tuple(getattr(value, "shape", ())) for key, value in s.items() if "num_batches_tracked" not in str(key)}
         for s in (module.state_dict(), state)
     )
     wrong = [key for key in wanted | given if wanted.get(key) != given.get(key)]

@@ -20,10 +20,7 @@ class AverageWeights(HookBase):
     def after_step(self) -> None:
         # Early on the window is short, or the average would lag far behind.
         share = 1 / max(min(self._steps, self.trainer.iter / 10), 1)
-        old, new = (
-            [t for t in m.state_dict().values() if t.is_floating_point()]
-            for m in (self._average, self._model)
-        )
+        old, new = ([t for t in m.state_dict().values() if t.is_floating_point()] for m in (self._average, self._model))
         torch._foreach_lerp_(old, new, share)
 
 

@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
 from detectron2.engine import HookBase
 from detectron2.utils import comm
 from torch import nn
@@ -16,23 +14,20 @@ from torch import nn
 from ..data.catalog import Record, record_to_page
 from ..data.formats import write_jsonl
 from ..data.formats.words import make_word
-from ..data.mapper import read_picture
 from ..data.stream import TrainingBatches
 from ..decoding.labelling import label_characters, needs_characters
 from ..errors import InputError
+from ..images import read_labelled_image
 from ..precision import mixed_precision
-from ..results import Page, Word
+from ..results import Page
 
 LABELS_FILE = "character_labels.jsonl"
 _PICTURES_DRAWN = 4
-_ACCEPTED, _REJECTED, _CHARACTER = (0, 200, 0), (0, 0, 255), (0, 220, 255)
 
 logger = logging.getLogger(__name__)
 
 
-def relabel_records(
-    model: nn.Module, records: Sequence[Record], straighten: bool
-) -> tuple[dict[int, Page], float]:
+def relabel_records(model: nn.Module, records: Sequence[Record], straighten: bool) -> tuple[dict[int, Page], float]:
     """Pages with new character boxes by record index, and the share of words accepted.
 
     Ranks share the work, and each gets the whole result. Records that need no boxes are left out.
@@ -44,7 +39,8 @@ def relabel_records(
             if wanted := sum(map(needs_characters, page)):
                 tried += wanted
                 pages[index] = replace(
-                    page, words=label_characters(model.reader, read_picture(page), page.words, straighten)
+                    page,
+                    words=label_characters(model.reader, read_labelled_image(page), page.words, straighten),
                 )
     shards = comm.all_gather((pages, tried))
     pages, tried = (
@@ -58,7 +54,8 @@ def relabel_records(
 class RelabelHook(HookBase):
     """Before each of `steps`, relabels the training set and restarts the loader on the result.
 
-    Logs `relabel/ratio`. The labels go into every checkpoint, and into character_labels.jsonl.
+    Logs `relabel/ratio`, and draws accepted words in green and rejected ones in red to TensorBoard.
+    The labels go into every checkpoint, and into character_labels.jsonl.
 
     Args:
         get_model: gives the model to label with, in evaluation mode and the same on every rank.
@@ -90,12 +87,8 @@ class RelabelHook(HookBase):
         for key, page in json.loads(self._stored).items():
             index, name = int(key), Path(page["file"]).name
             if index >= len(records) or Path(records[index]["file_name"]).name != name:
-                raise InputError(
-                    f"DATASETS.TRAIN has changed since the checkpoint: {name} is no longer in its place"
-                )
-            relabelled[index] = tuple(
-                make_word(w["text"], w["polygon"], chars=w["chars"]) for w in page["words"]
-            )
+                raise InputError(f"DATASETS.TRAIN has changed since the checkpoint: {name} is no longer in its place")
+            relabelled[index] = tuple(make_word(w["text"], w["polygon"], chars=w["chars"]) for w in page["words"])
         self._batches.relabel(relabelled)
 
     def _relabel(self) -> None:
@@ -107,28 +100,9 @@ class RelabelHook(HookBase):
         # Going through the stored form gives a resumed run the very same labels.
         self.load_state_dict({"step": self.trainer.iter, "pages": stored})
         if comm.is_main_process():
-            logger.info(
-                f"Relabelled before iteration {self.trainer.iter}: accepted {ratio:.1%} of the words."
-            )
+            logger.info(f"Relabelled before iteration {self.trainer.iter}: accepted {ratio:.1%} of the words.")
             write_jsonl(pages.values(), self._labels_file)
             self.trainer.storage.put_scalar("relabel/ratio", ratio, smoothing_hint=False)
             for number, page in zip(range(_PICTURES_DRAWN), pages.values(), strict=False):
-                picture = _draw_verdicts(read_picture(page), page.words)
+                picture = page.draw()
                 self.trainer.storage.put_image(f"relabel/{number}", picture[..., ::-1].transpose(2, 0, 1))
-
-
-def _draw_verdicts(image: np.ndarray, words: Sequence[Word]) -> np.ndarray:
-    """Accepted words in green with their characters in yellow, and rejected ones in red."""
-    for word in words:
-        if not word.ignored:
-            cv2.polylines(
-                image, [char.polygon.round().astype(np.int32) for char in word.chars], True, _CHARACTER
-            )
-            cv2.polylines(
-                image,
-                [word.polygon.round().astype(np.int32)],
-                True,
-                _ACCEPTED if word.chars else _REJECTED,
-                2,
-            )
-    return image

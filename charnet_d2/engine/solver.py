@@ -1,5 +1,6 @@
 """Optimisers and the learning-rate schedule."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,7 +33,9 @@ class Muon(torch.optim.AdamW):
             for weight in group["params"] if group.get("muon") else ():
                 if weight.grad is None:
                     continue
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                if not self.state[weight]:  # AdamW cannot load a state without a step.
+                    self.state[weight].update(step=torch.tensor(0.0), momentum=torch.zeros_like(weight))
+                momentum = self.state[weight]["momentum"]
                 momentum.lerp_(weight.grad, 1 - _MOMENTUM)
                 update = weight.grad.lerp_(momentum, _MOMENTUM).permute(0, 2, 3, 1)
                 matrix = _orthogonalise(update.reshape(len(weight), -1))
@@ -75,10 +78,14 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
 def build_lr_scheduler(cfg: CfgNode, optimizer: torch.optim.Optimizer) -> torch.optim.lr_scheduler.LambdaLR:
     """Linear warm-up, a hold, then polynomial decay. It follows MAX_ITER, even if that changes on resuming."""
     settings = cfg.SOLVER
-    warmup = min(settings.WARMUP_ITERS, settings.MAX_ITER // 2)
+    restarts = [step for step in cfg.RELABEL.STEPS if settings.RESTART_ON_RELABEL and step < settings.MAX_ITER]
+    bounds = sorted({0, *restarts, settings.MAX_ITER})
 
     def factor(step: int) -> float:
-        remaining = max(1 - step / settings.MAX_ITER, 0) / max(1 - settings.HOLD, 1e-9)
-        return min((step + 1) / (warmup + 1), 1) * min(remaining, 1) ** settings.POLY_POWER
+        cycle = bisect_right(bounds[:-1], step)
+        done, length = step - bounds[cycle - 1], bounds[cycle] - bounds[cycle - 1]
+        warmup = (done + 1) / (min(settings.WARMUP_ITERS, length // 2) + 1)
+        remaining = max(1 - done / length, 0) / max(1 - settings.HOLD, 1e-9)
+        return min(warmup, 1) * min(remaining, 1) ** settings.POLY_POWER
 
     return torch.optim.lr_scheduler.LambdaLR(optimizer, factor)

@@ -57,9 +57,7 @@ class CharNetTrainer(DefaultTrainer):
             model = DistributedDataParallel(model, device_ids, broadcast_buffers=False)
         self._trainer = loop(model, self.batches, optimizer)
         self.scheduler = self.build_lr_scheduler(cfg, optimizer)
-        self.checkpointer = AtomicCheckpointer(
-            self.average, cfg.OUTPUT_DIR, describe(cfg), trainer=weakref.proxy(self)
-        )
+        self.checkpointer = AtomicCheckpointer(self.average, cfg.OUTPUT_DIR, describe(cfg), trainer=weakref.proxy(self))
         self.max_iter = cfg.SOLVER.MAX_ITER
         self.register_hooks(self.build_hooks())
         self._report_unknown_characters()
@@ -102,9 +100,7 @@ class CharNetTrainer(DefaultTrainer):
 
         everywhere = [
             # It comes before the timer, which would otherwise count it into the time left.
-            RelabelHook(
-                self.agreed_model, self.batches, cfg.RELABEL.STEPS, cfg.RELABEL.STRAIGHTEN, cfg.OUTPUT_DIR
-            ),
+            RelabelHook(self.agreed_model, self.batches, cfg.RELABEL.STEPS, cfg.RELABEL.STRAIGHTEN, cfg.OUTPUT_DIR),
             hooks.IterationTimer(),
             hooks.LRScheduler(),
             AverageWeights(self.live, self.average, cfg.SOLVER.AVERAGE_STEPS),

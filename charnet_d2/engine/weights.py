@@ -85,17 +85,11 @@ def read_weights(source: str | Path) -> Weights:
             state = extras.pop("model", extras)
         metadata = json.loads(extras.get(METADATA_KEY, "{}"))
     except pickle.UnpicklingError:
-        raise InputError(
-            f"{path}: not weights, or it holds objects other than tensors and plain data"
-        ) from None
+        raise InputError(f"{path}: not weights, or it holds objects other than tensors and plain data") from None
     except Exception as error:  # A damaged file fails in many ways.
-        raise InputError(
-            f"{path}: not a whole weights file ({str(error).partition(chr(10))[0][:100]})"
-        ) from None
+        raise InputError(f"{path}: not a whole weights file ({str(error).partition(chr(10))[0][:100]})") from None
     if metadata.get("format_version", 0) > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it"
-        )
+        raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it")
     return Weights(str(path), state, metadata.get("settings", {}), extras)
 
 

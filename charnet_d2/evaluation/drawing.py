@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from ..images import read_image, write_image
+from ..overlay import caption_font
 from ..results import Page, Word
 from .marks import Marks
 from .protocols import get_protocol
@@ -39,7 +40,7 @@ def draw_marks(image: np.ndarray, truth: Page, result: Page, marks: Marks) -> np
     canvas = Image.fromarray(image)
     pen = ImageDraw.Draw(canvas)
     font_size = max(12, max(canvas.size) // 80)
-    font = ImageFont.load_default(font_size)
+    font = caption_font(font_size)
     for word, verdict, caption in _verdicts(truth, result, marks):
         colour = COLOURS[verdict]
         pen.line(np.vstack([word.polygon, word.polygon[:1]]).ravel().tolist(), colour, font_size // 7)

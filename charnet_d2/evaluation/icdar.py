@@ -16,9 +16,7 @@ MAX_IGNORED_SHARE = 0.5
 PUNCTUATION = frozenset("!?.:,*\"()[]/'\u00b7")
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(PUNCTUATION, " "))
 # Latin and Greek letters, less the signs for times and divide and the Greek raised dot.
-_DICTIONARY_WORD = re.compile(
-    "[-A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u01bf\u01c4-\u027f\u0386\u0388-\u03ff]{3,}"
-)
+_DICTIONARY_WORD = re.compile("[-A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u01bf\u01c4-\u027f\u0386\u0388-\u03ff]{3,}")
 
 
 def mark_detection(truth: Sequence[Word], results: Sequence[Word]) -> Marks:

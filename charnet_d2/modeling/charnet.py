@@ -1,6 +1,6 @@
 """The CharNet meta-architecture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ..alphabet import Alphabet
 from ..data.targets import stack_targets
+from ..decoding.lexicon import Lexicon, lexicons_by_file
 from ..decoding.maps import Maps, select_cells
 from ..decoding.reader import Reader, ReadingSettings
 from ..geometry import STRIDE
@@ -50,9 +51,10 @@ class CharNet(nn.Module):
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
         input_format: str,
+        lexicons: Callable[[str], Lexicon] | None = None,
     ) -> None:
         super().__init__()
-        self.backbone, self.head = backbone, head
+        self.backbone, self.head, self.lexicons = backbone, head, lexicons
         self.alphabet, self.reading, self.input_format = alphabet, reading, input_format
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(-1, 1, 1), persistent=False)
@@ -73,6 +75,7 @@ class CharNet(nn.Module):
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "input_format": cfg.INPUT.FORMAT,
+            "lexicons": lexicons_by_file(cfg.TEST.LEXICON) if cfg.TEST.LEXICON else None,
         }
 
     @property
@@ -123,13 +126,12 @@ class CharNet(nn.Module):
 
     def _infer(self, inputs: dict[str, Any]) -> dict[str, Instances]:
         pixels = inputs["image"].permute(1, 2, 0).to("cpu", torch.uint8).contiguous().numpy()
-        words, detections = self.reader(self._swap_channels(pixels))
+        lexicon = self.lexicons(inputs.get("file_name", "")) if self.lexicons else None
+        words, detections = self.reader(self._swap_channels(pixels), lexicon)
         size = inputs.get("height", pixels.shape[0]), inputs.get("width", pixels.shape[1])
         if size != pixels.shape[:2]:
             factor = np.divide(size, pixels.shape[:2])[::-1].astype(np.float32)
-            words, detections = (
-                tuple(_scale(word, factor) for word in found) for found in (words, detections)
-            )
+            words, detections = (tuple(_scale(word, factor) for word in found) for found in (words, detections))
         instances, characters = words_to_instances(words, size, self.alphabet)
         outputs = {"instances": instances, "characters": characters}
         outputs["detections"] = words_to_instances(detections, size, self.alphabet)[0]

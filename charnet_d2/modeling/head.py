@@ -3,6 +3,7 @@
 N pictures, H x W cells, C classes. Outputs have their channels last:
     words, chars  (N, H, W, 7)  score logit; log distances to top, bottom, left, right; cosine, sine
     classes       (N, H, W, C)  logits
+With a direction field, `words` has its x and y as two more channels.
 """
 
 from typing import Any
@@ -15,16 +16,14 @@ from torch import Tensor, nn
 
 from ..alphabet import Alphabet
 from .layers import conv_block
-from .losses import box_losses, recognition_loss
+from .losses import box_losses, field_loss, recognition_loss
 
 CHARNET_HEAD_REGISTRY = Registry("CHARNET_HEAD")
 CHARNET_HEAD_REGISTRY.__doc__ = "Heads, built as `head(cfg, input_shape)`, with the methods of CharNetHead."
 
 
 def _tower(in_channels: int, width: int, depth: int, norm: str) -> nn.Sequential:
-    return nn.Sequential(
-        *(conv_block(width if layer else in_channels, width, norm) for layer in range(depth))
-    )
+    return nn.Sequential(*(conv_block(width if layer else in_channels, width, norm) for layer in range(depth)))
 
 
 class BoxBranch(nn.Module):
@@ -52,6 +51,7 @@ class CharNetHead(nn.Module):
         box_width, box_depth: channels and number of 3x3 convolutions in each segmentation and box branch.
         reader_width, reader_depth: the same for recognition.
         with_characters: False leaves only the word branch, a plain detector.
+        with_field: adds TextField's branch, which parts words that touch.
         negative_ratio: hard example mining keeps this many negative cells for each positive one.
     """
 
@@ -67,12 +67,16 @@ class CharNetHead(nn.Module):
         reader_depth: int,
         norm: str = "BN",
         with_characters: bool = True,
+        with_field: bool = False,
         negative_ratio: float = 3.0,
     ) -> None:
         super().__init__()
         self.with_characters = with_characters
         self.negative_ratio = negative_ratio
         self.words = BoxBranch(in_channels, box_width, box_depth, norm)
+        self.field = None
+        if with_field:
+            self.field = nn.Sequential(_tower(in_channels, box_width, box_depth, norm), nn.Conv2d(box_width, 2, 1))
         if with_characters:
             self.chars = BoxBranch(in_channels, box_width, box_depth, norm)
             self.reader = _tower(in_channels, reader_width, reader_depth, norm)
@@ -91,20 +95,23 @@ class CharNetHead(nn.Module):
             "reader_depth": head.READER_DEPTH,
             "norm": cfg.MODEL.CHARNET.NORM,
             "with_characters": head.CHARACTERS,
+            "with_field": head.DIRECTION_FIELD,
             "negative_ratio": head.NEGATIVE_RATIO,
         }
 
     def forward(self, features: Tensor, characters: bool = True) -> dict[str, Tensor]:
         outputs = {"words": self.words(features)}
+        if self.field is not None:
+            outputs["words"] = torch.cat([outputs["words"], self.field(features).permute(0, 2, 3, 1).float()], 3)
         if characters and self.with_characters:
             outputs["chars"] = self.chars(features)
             outputs["classes"] = self.classifier(self.reader(features).permute(0, 2, 3, 1))
         return outputs
 
-    def losses(
-        self, outputs: dict[str, Tensor], word_targets: Tensor, char_targets: Tensor
-    ) -> dict[str, Tensor]:
+    def losses(self, outputs: dict[str, Tensor], word_targets: Tensor, char_targets: Tensor) -> dict[str, Tensor]:
         losses = box_losses("word", outputs["words"], word_targets, self.negative_ratio)
+        if self.field is not None:
+            losses["loss_word_field"] = field_loss(outputs["words"][..., 7:], word_targets, self.negative_ratio)
         if self.with_characters:
             losses |= box_losses("char", outputs["chars"], char_targets, self.negative_ratio)
             losses["loss_char_class"] = recognition_loss(outputs["classes"], char_targets, self.other_case)

@@ -14,7 +14,7 @@ _CLASS_LOSS_WEIGHT = 1.5
 
 def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: float) -> dict[str, Tensor]:
     inside = targets[..., BOX_WEIGHT] > 0
-    predicted, wanted = outputs[inside][:, 1:], targets[inside]
+    predicted, wanted = outputs[inside][:, 1:7], targets[inside]
     weights, boxes = wanted[:, BOX_WEIGHT], wanted[:, BOX]
     distances = predicted[:, :4].clamp(max=MAX_LOG_DISTANCE).exp()
     # The distance between direction vectors, unlike 1 - cosine, still has a slope when text is upside down.
@@ -28,14 +28,21 @@ def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: floa
 
 
 def mined_score_loss(logits: Tensor, targets: Tensor, negative_ratio: float) -> Tensor:
-    """Cross-entropy over all positive cells and the batch's hardest negative ones."""
-    positive, weights = targets[..., SCORE] > 0, targets[..., SCORE_WEIGHT]
-    losses = F.binary_cross_entropy_with_logits(logits, targets[..., SCORE], weights, reduction="none")
-    negatives = losses[~positive]
-    count = min(max(int(negative_ratio * positive.sum()), _FEWEST_NEGATIVES * len(logits)), len(negatives))
-    hardest = negatives.topk(count, sorted=False)
-    total_weight = weights[positive].sum() + weights[~positive][hardest.indices].sum()
-    return (losses[positive].sum() + hardest.values.sum()) / total_weight.clamp(min=1)
+    losses = F.binary_cross_entropy_with_logits(logits, targets[..., SCORE], reduction="none")
+    return _mined_mean(losses, targets[..., SCORE] > 0, targets[..., SCORE_WEIGHT], negative_ratio)
+
+
+def field_target(targets: Tensor) -> Tensor:
+    """Inside words, the unit vector that points away from the nearest edge; elsewhere zero."""
+    distances, forward = targets[..., BOX].split([4, 2], -1)
+    down = torch.stack([-forward[..., 1], forward[..., 0]], -1)
+    nearest = distances.argmin(-1, keepdim=True)
+    return torch.where(nearest < 2, down, forward) * (1 - 2 * (nearest % 2))
+
+
+def field_loss(field: Tensor, targets: Tensor, negative_ratio: float) -> Tensor:
+    losses = (field - field_target(targets)).square().sum(-1)
+    return _mined_mean(losses, targets[..., BOX_WEIGHT] > 0, targets[..., SCORE_WEIGHT], negative_ratio)
 
 
 def iou_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
@@ -58,6 +65,15 @@ def recognition_loss(logits: Tensor, targets: Tensor, other_case: Tensor) -> Ten
     either = (wanted[:, ANY_CASE] > 0) & (other_case[labels] != labels)[:, 0]
     likelihood = torch.where(either, torch.logaddexp(exact, other), exact)
     return _CLASS_LOSS_WEIGHT * _mean(-likelihood, wanted[:, BOX_WEIGHT])
+
+
+def _mined_mean(losses: Tensor, positive: Tensor, weights: Tensor, negative_ratio: float) -> Tensor:
+    """The weighted mean over all positive cells and the batch's hardest negative ones."""
+    negatives = (losses * weights)[~positive]
+    count = min(max(int(negative_ratio * positive.sum()), _FEWEST_NEGATIVES * len(losses)), len(negatives))
+    hardest = negatives.topk(count, sorted=False)
+    total_weight = weights[positive].sum() + weights[~positive][hardest.indices].sum()
+    return ((losses * weights)[positive].sum() + hardest.values.sum()) / total_weight.clamp(min=1)
 
 
 def _area(distances: Tensor) -> Tensor:

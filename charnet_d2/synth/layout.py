@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 
 import cv2
@@ -95,7 +96,7 @@ def set_stacked(word: str, font: Font, rng: Random) -> Block:
     half_width = max(half_width, 0.4 * font.cap_height)
     gap = font.cap_height * rng.uniform(0.12, 0.45)
     edges = np.cumsum([0] + [max(glyph.bitmap.shape[0], font.cap_height / 2) + gap for glyph in glyphs])
-    boxes = [(-half_width, top, half_width, bottom) for top, bottom in zip(edges, edges[1:], strict=False)]
+    boxes = [(-half_width, top, half_width, bottom) for top, bottom in pairwise(edges)]
     quads = np.roll(_box_quads(boxes), -1, axis=1)
     centres = [(g.left + g.bitmap.shape[1] / 2, g.top + g.bitmap.shape[0] / 2) for g in glyphs]
     mask, shift = _stamp(glyphs, quads.mean(1) - centres, quads, font)
@@ -114,7 +115,7 @@ def _glyphs(word: str, font: Font) -> list[Glyph]:
 def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> _Row:
     row = _Row([], [], [], 0.0)
     margin = _WORD_MARGIN * font.cap_height
-    space = font.cap_height * rng.uniform(0.3, 0.8) + 1.5 * max(tracking, 0)
+    space = font.cap_height * rng.triangular(0.2, 0.85, 0.3) + 1.5 * tracking
     pen = 0.0
     for word in words:
         glyphs = _glyphs(word, font)

@@ -1,7 +1,7 @@
 """Composes a picture: a background, blocks of text placed where there is room, then a camera's faults."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -23,6 +23,8 @@ _GRID = 8  # pixels per cell of the map of taken space
 _FAILURES_ALLOWED = 3
 _PIXELS_PER_BLOCK = 7000
 _FONT_TRIES = 2000
+_SHARE_OF_CAPITALS = 6
+_CASES: list[Callable[[str], str]] = [*[str.upper] * _SHARE_OF_CAPITALS, *[str.capitalize] * 3, str.lower, str]
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Renderer:
             # Of a few fonts, the first whose strokes show at this size.
             choices = rng.choices(self._fonts, k=3)
             font = next((f for f in choices if f.stroke_width * cap_height > 1.1), choices[-1])
-            case = rng.choice((str.upper,) * 6 * (not font.joined) + (str.capitalize,) * 3 + (str.lower, str))
+            case = rng.choice(_CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES)
             case = str.upper if font.capitals_only or stacked else case
             lines = [[case(word) for word in self._line(length, rng).split()] for _ in range(line_count)]
             text = "".join(word for line in lines for word in line)
@@ -105,9 +107,7 @@ class Renderer:
             raise InputError("no single font has the characters that the words need; add fonts")
         if stacked:
             return layout.set_stacked(lines[0][0][:8], font, rng), font
-        return (
-            layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)
-        ), font
+        return (layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)), font
 
     def _line(self, length: float, rng: Random) -> str:
         line = self._words.sample(rng)
@@ -118,7 +118,7 @@ class Renderer:
     def _pose(self, block: layout.Block, scale: float, plain: bool, rng: Random) -> np.ndarray:
         """The homography from the flat block to the picture, short of the final shift."""
         height, width = block.mask.shape
-        matrix = np.diag([scale * log_uniform(rng, 0.55, 1.25), scale, 1])
+        matrix = np.diag([scale * log_uniform(rng, 0.48, 1.2), scale, 1])
         angle = 0.0
         if not plain and rng.random() < 0.8:
             # A sign seen from the side keeps its uprights upright, while its lines slope and converge.
@@ -186,7 +186,9 @@ def _photograph(image: np.ndarray, smallest_text: float, rng: Random) -> np.ndar
     if rng.random() < 0.5:
         light = photometry.smooth_field(rng, image.shape[1::-1], rng.choice((2, 4, 7)), 90, 200)
         image = cv2.multiply(image, cv2.merge([light] * 3), scale=1 / 170)
-    image = photometry.blur(image, min(smallest_text * rng.uniform(0.02, 0.125), 4), rng)
+    image = photometry.blur(image, min(smallest_text * rng.uniform(0.025, 0.13), 4), rng)
+    if rng.random() < 0.3:  # Over-exposure after the blur makes lit signs bloom.
+        image = cv2.convertScaleAbs(image, alpha=log_uniform(rng, 0.45, 1.7))
     image = photometry.add_noise(image, log_uniform(rng, 1, 9), rng)
     if rng.random() < 0.25:
         image = photometry.sharpen(image, rng)

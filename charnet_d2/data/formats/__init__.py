@@ -30,14 +30,17 @@ FORMATS: dict[str, Callable[[Source], Sequence[Page]]] = {
 }
 
 
-def read_labels(path: FilePath, format: str | None = None, images: FilePath | None = None) -> Sequence[Page]:
+def read_labels(
+    path: FilePath, format: str | None = None, images: FilePath | None = None, verbatim: bool = False
+) -> Sequence[Page]:
     """Read a label file, or a folder or zip of them. `format` is a key of FORMATS, or None to recognise it.
 
     `Page.file` is the picture's absolute path if it is found, and otherwise the name that the labels give.
+    Texts are trimmed and composed (NFC), but with `verbatim` those of JSON Lines stay as written, for scoring.
     """
     if format is not None and format.lower() not in FORMATS:
         raise InputError(f"{path}: unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    source = Source(Path(path).expanduser(), Path(images).expanduser() if images else None)
+    source = Source(Path(path).expanduser(), Path(images).expanduser() if images else None, verbatim)
     pages = FORMATS[format.lower() if format else recognise_format(source)](source)
     if not pages and source.path.is_dir():
         raise InputError(f"{path}: holds no {format or 'known'} labels")

@@ -68,9 +68,7 @@ def write_coco(pages: Iterable[Page], path: FilePath) -> None:
     images, count = [], 0
     with write_atomically(path) as output:
         # Annotations are written as they come, since all of a large set's characters may not fit in memory.
-        output.write(
-            f'{{"info": {json.dumps(info)}, "categories": [{{"id": 1, "name": "text"}}], "annotations": ['
-        )
+        output.write(f'{{"info": {json.dumps(info)}, "categories": [{{"id": 1, "name": "text"}}], "annotations": [')
         for image_id, page in enumerate(pages, 1):
             images.append({"id": image_id, **_image_entry(page, path)})
             for word in page:
@@ -108,9 +106,7 @@ def _find_alphabet(codes: list[list[int]]) -> str:
     if padded and highest == len(_LETTERS_AND_DIGITS) + 1:
         return _LETTERS_AND_DIGITS
     if highest > len(_ASCII) + 1 or (padded and highest < len(_ASCII) and len(set(map(len, codes))) == 1):
-        raise ValueError(
-            f"'rec' is in a custom alphabet of {highest} codes; give each annotation a 'text' instead"
-        )
+        raise ValueError(f"'rec' is in a custom alphabet of {highest} codes; give each annotation a 'text' instead")
     return _ASCII
 
 

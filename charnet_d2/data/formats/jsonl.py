@@ -47,7 +47,8 @@ def _make_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
     # We write paths relative to the label file, and `spot` prints them relative to the working directory.
     picture = source.picture_named(entry["file"], folder, Path())
     words = tuple(
-        make_word(word["text"], word["polygon"], word.get("score", 1.0), word.get("chars"))
-        for word in entry["words"]
+        make_word(word["text"], word["polygon"], word.get("score", 1.0), word.get("chars")) for word in entry["words"]
     )
+    if source.verbatim:
+        words = tuple(replace(word, text=raw["text"]) for word, raw in zip(words, entry["words"], strict=True))
     return Page(picture, words, *make_size(entry), apply_exif=bool(entry.get("apply_exif", True)))

@@ -33,6 +33,4 @@ def find(source: Source) -> list[LabelFile]:
 
 def _make_word(item: dict[str, Any]) -> Word:
     ignored = item.get("difficult") or item["transcription"] in _NOT_TRANSCRIPTS
-    return make_word(
-        IGNORED_TEXT if ignored else item["transcription"], item["points"], item.get("score", 1.0)
-    )
+    return make_word(IGNORED_TEXT if ignored else item["transcription"], item["points"], item.get("score", 1.0))

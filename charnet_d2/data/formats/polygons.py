@@ -19,9 +19,7 @@ def read(source: Source) -> list[Page]:
 def _count_coordinates(fields: list[str]) -> int:
     numbers = fields[: count_numbers(fields)]
     # The 000 of a text such as 1,000,000 is no coordinate.
-    count = next(
-        (index for index, field in enumerate(numbers) if re.fullmatch(r"0\d\d", field)), len(numbers)
-    )
+    count = next((index for index, field in enumerate(numbers) if re.fullmatch(r"0\d\d", field)), len(numbers))
     return count - count % 2 if count == len(numbers) else (count - 1) // 2 * 2
 
 

@@ -86,20 +86,19 @@ class LabelFile:
 class Source:
     """What a reader is given: the path of the labels, and the pictures' folder if the user named one."""
 
-    def __init__(self, path: Path, images: Path | None = None) -> None:
+    def __init__(self, path: Path, images: Path | None = None, verbatim: bool = False) -> None:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if images and not images.is_dir():
             raise InputError(f"{images}: no such folder of pictures")
         self.path = path
         self.images = images
+        self.verbatim = verbatim
         self._listings: dict[Path, dict[str, str]] = {}
 
     def files(self, *suffixes: str) -> list[LabelFile]:
         """The files with these extensions. A file that the user named is taken whatever its extension."""
-        return [
-            file for file in self._files if file.path.suffix.lower() in suffixes or file.path == self.path
-        ]
+        return [file for file in self._files if file.path.suffix.lower() in suffixes or file.path == self.path]
 
     def files_like(self, pattern: re.Pattern[str], *suffixes: str) -> list[LabelFile]:
         """Those of `files` that have the pattern near their start."""
@@ -119,14 +118,15 @@ class Source:
         return [file for file in files if _LABEL_PREFIX.match(file.path.name)] or files
 
     def picture_for(self, file: LabelFile) -> str:
-        """The picture that a label file is named after, or its stem if there is none."""
+        """The picture that a label file is named after or, if there is none, its stem with its subfolder."""
         stem = file.picture_stem
+        name = stem if file.path == self.path else file.path.relative_to(self.path).with_name(stem).as_posix()
         if self.images is None:
-            return self._first([file.path.parent / (stem + suffix) for suffix in IMAGE_SUFFIXES]) or stem
+            return self._first([file.path.parent / (stem + suffix) for suffix in IMAGE_SUFFIXES]) or name
         found = self._images_by_stem.get(stem.casefold(), [])
         if len(found) > 1:
             raise InputError(f"{file.path}: fits both {found[0]} and {found[1]}")
-        return self._first(found) or stem
+        return self._first(found) or name
 
     def picture_named(self, name: str, *folders: Path, moved_to: Path | None = None) -> str:
         """The picture that a label names, looked for in `images`, `folders` and `moved_to`; else the name."""
@@ -135,9 +135,7 @@ class Source:
         path = PurePosixPath(name.replace("\\", "/"))
         # Pictures that were moved keep only the end of their path.
         tails = [path.parts[start:] for start in range(path.is_absolute(), len(path.parts))]
-        given, moved = (
-            [top.joinpath(*tail) for tail in tails] if top else [] for top in (self.images, moved_to)
-        )
+        given, moved = ([top.joinpath(*tail) for tail in tails] if top else [] for top in (self.images, moved_to))
         return self._first([*given, *(folder / path for folder in folders), *moved]) or str(path)
 
     def _first(self, candidates: list[Path]) -> str | None:
@@ -146,9 +144,7 @@ class Source:
             folder = path.parent
             if folder not in self._listings:
                 self._listings[folder] = _list_folder(folder)
-            if found := self._listings[folder].get(path.name) or self._listings[folder].get(
-                path.name.lower()
-            ):
+            if found := self._listings[folder].get(path.name) or self._listings[folder].get(path.name.lower()):
                 return found
         return None
 

@@ -19,6 +19,7 @@ from .lazy import LazySequence
 from .matlab import load_mat
 from .source import LabelFile, Source, blame
 from .words import MAX_COORDINATE, make_word
+from .writing import cache_folder
 
 INDEX_VERSION = 1
 MIN_CHAR_AREA = 1.0
@@ -54,8 +55,7 @@ def read(source: Source) -> LazySequence[Page]:
 def _index_folder(path: Path) -> Path:
     stat = path.stat()
     key = hashlib.sha256(os.fsencode(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns}")).hexdigest()[:16]
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-    return caches / "charnet_d2" / f"synthtext-v{INDEX_VERSION}-{key}"
+    return cache_folder() / f"synthtext-v{INDEX_VERSION}-{key}"
 
 
 def _build_index(path: Path, index: Path) -> None:
@@ -75,9 +75,7 @@ def _build_index(path: Path, index: Path) -> None:
             if arrays:
                 for name, array in arrays.items():
                     files[name].write(array.tobytes())
-                ends.append(
-                    tuple(end + len(array) for end, array in zip(ends[-1], arrays.values(), strict=True))
-                )
+                ends.append(tuple(end + len(array) for end, array in zip(ends[-1], arrays.values(), strict=True)))
         files["ends"].write(np.array(ends, np.int64).tobytes())
     if len(ends) == 1:
         raise InputError(f"{path}: in no picture do the boxes agree with the text")

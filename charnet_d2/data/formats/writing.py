@@ -26,6 +26,10 @@ def write_atomically(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
         partial.unlink(missing_ok=True)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "charnet_d2").absolute()
+
+
 def stored_path(picture: str, labels: FilePath) -> str:
     """Relative for a picture in or below the labels' folder, so that both can move; else absolute."""
     if not os.path.isfile(picture):

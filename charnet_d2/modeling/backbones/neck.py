@@ -22,9 +22,7 @@ class TopDownNeck(Backbone):
         dilations: a residual 3x3 for each, on the coarsest map, to see long words whole.
     """
 
-    def __init__(
-        self, bottom_up: Backbone, widths: Sequence[int], dilations: Sequence[int], norm: str
-    ) -> None:
+    def __init__(self, bottom_up: Backbone, widths: Sequence[int], dilations: Sequence[int], norm: str) -> None:
         super().__init__()
         shapes = sorted(bottom_up.output_shape().items(), key=lambda item: item[1].stride)
         self.bottom_up = bottom_up
@@ -34,13 +32,11 @@ class TopDownNeck(Backbone):
             raise InputError(f"the backbone's map {shapes[0][0]} is finer than stride {STRIDE}; leave it out")
         widths = [widths[min(level, len(widths) - 1)] for level in range(len(shapes))]
         self.laterals = nn.ModuleList(
-            conv_block(shape.channels, width, norm, 1)
-            for (_, shape), width in zip(shapes, widths, strict=True)
+            conv_block(shape.channels, width, norm, 1) for (_, shape), width in zip(shapes, widths, strict=True)
         )
         self.context = nn.ModuleList(conv_block(widths[-1], widths[-1], norm, dilation=d) for d in dilations)
         self.reducers = nn.ModuleList(
-            nn.Identity() if coarse == fine else conv_block(coarse, fine, norm, 1)
-            for fine, coarse in pairwise(widths)
+            nn.Identity() if coarse == fine else conv_block(coarse, fine, norm, 1) for fine, coarse in pairwise(widths)
         )
         self.mergers = nn.ModuleList(conv_block(width, width, norm) for width in widths[:-1])
         self._out_features = [FEATURE]
@@ -53,9 +49,7 @@ class TopDownNeck(Backbone):
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         features = self.bottom_up(images)
-        maps = [
-            lateral(features[name]) for name, lateral in zip(self.in_features, self.laterals, strict=True)
-        ]
+        maps = [lateral(features[name]) for name, lateral in zip(self.in_features, self.laterals, strict=True)]
         merged = maps.pop()
         for block in self.context:
             merged = merged + block(merged)

@@ -1,4 +1,4 @@
-"""detectron2's ResNets under the stride-4 neck."""
+"""A cut-down ResNet under the stride-4 neck, for the embedded model."""
 
 from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec

@@ -1,0 +1,60 @@
+"""Add character boxes to word labels. A word gets them if as many are found as its text has characters.
+
+Example: charnet label photos/Label.txt --output characters.jsonl
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..data.formats import read_labels, write_coco, write_jsonl
+from ..decoding.labelling import label_characters, needs_characters
+from ..errors import InputError, report
+from ..images import read_labelled_image
+from ..results import Page
+from .options import add_model_options, require_unused
+
+_WRITERS = {".jsonl": write_jsonl, ".json": write_coco}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("labels", metavar="LABELS", help="a label file or folder, in any supported format")
+    parser.add_argument("--output", type=Path, required=True, metavar="FILE", help=".jsonl, or .json for COCO")
+    parser.add_argument("--images", metavar="DIR", help="where the pictures are, if the labels do not say")
+    parser.add_argument("--format", help="the labels' format, if it is not recognised")
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..runtime.spotter import TextSpotter
+
+    write = _WRITERS.get(args.output.suffix.lower())
+    if write is None:
+        raise InputError(f"{args.output}: must end in .jsonl, or in .json for COCO")
+    require_unused(args.output)
+    pages = read_labels(args.labels, args.format, args.images)
+    reader = TextSpotter(args.weights, device=args.device).reader
+    counts: Counter[str] = Counter()
+
+    def labelled() -> Iterator[Page]:
+        for page in tqdm(pages, unit="picture", disable=None):
+            counts["tried"] += sum(map(needs_characters, page))
+            try:
+                image = read_labelled_image(page)
+                words = label_characters(reader, image, page.words, straighten=True)
+                page = replace(page, words=words, width=image.shape[1], height=image.shape[0])
+            except InputError as error:  # Its word labels are kept, and so is the work on other pictures.
+                report(error)
+                counts["unreadable"] += 1
+            counts["rejected"] += sum(map(needs_characters, page))
+            yield page
+
+    write(labelled(), args.output)
+    accepted = counts["tried"] - counts["rejected"]
+    share = accepted / max(counts["tried"], 1)
+    print(f"accepted {accepted} of {counts['tried']} words ({share:.1%}); wrote {args.output}")
+    return int(counts["unreadable"] > 0)

@@ -1,0 +1,99 @@
+"""Writes a trained CharNet as ONNX, in float32 or int8.
+
+The input "image" is uint8 BGR of (batch, height, width, 3); the outputs are the head's (modeling/head.py).
+"""
+
+import io
+import json
+import os
+import re
+import tempfile
+import warnings
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from ..data.formats.writing import write_atomically
+from ..modeling import CharNet
+from .exported import FORMAT_VERSION, METADATA_KEY, OUTPUTS
+
+
+class _Dense(nn.Module):
+    def __init__(self, model: CharNet) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        channels = image.permute(0, 3, 1, 2)
+        return tuple(self.model.dense(channels.flip(1) if self.model.input_format == "RGB" else channels).values())
+
+
+def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] | None = None) -> None:
+    """`calibration` is BGR training pictures of one size; with it, the convolutions become int8."""
+    graph = _trace(model)
+    if calibration is not None:
+        graph = _quantise(graph, calibration)
+    metadata = {
+        "format_version": FORMAT_VERSION,
+        "alphabet": model.alphabet.symbols,
+        "size_multiple": model.size_multiple,
+        "reading": asdict(model.reading),
+    }
+    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(metadata)})
+    with write_atomically(path, binary=True) as output:
+        output.write(graph.SerializeToString())
+
+
+def _trace(model: CharNet) -> onnx.ModelProto:
+    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
+    axes = {"image": {0: "batch", 1: "height", 2: "width"}}
+    axes |= {name: {0: "batch", 1: "rows", 2: "columns"} for name in names}
+    example = torch.zeros(1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8)
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The tracer's notes on itself are of no use to users.
+        torch.onnx.export(
+            _Dense(model).eval(),
+            (example.to(model.device),),
+            buffer,
+            input_names=["image"],
+            output_names=names,
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
+        )
+    return onnx.load_from_string(buffer.getvalue())
+
+
+def _quantise(graph: onnx.ModelProto, pictures: Iterable[np.ndarray]) -> onnx.ModelProto:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from onnxruntime import quantization
+
+    feeds = ({"image": picture[None]} for picture in pictures)
+
+    class Pictures(quantization.CalibrationDataReader):
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(feeds, None)
+
+    # The predictors' outputs stay in float: eight bits are too coarse for log distances.
+    predictors = [node.name for node in graph.graph.node if re.search(r"/(score|box|classifier)/", node.name)]
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        quantization.quant_pre_process(graph, source, skip_optimization=True, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            source,
+            target,
+            Pictures(),
+            op_types_to_quantize=["Conv", "Add", "MaxPool", "Relu", "Resize"],
+            nodes_to_exclude=predictors,
+            per_channel=True,
+            reduce_range=True,  # Seven-bit weights cannot overflow on CPUs without VNNI.
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+        )
+        return onnx.load(target)

@@ -1,0 +1,54 @@
+"""Runs an exported ONNX model on OpenVINO, without torch."""
+
+import json
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..alphabet import Alphabet
+from ..decoding.maps import Maps, select_cells
+from ..decoding.reader import ReadingSettings
+from ..errors import InputError
+
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherwise report to its makers.
+
+import openvino
+
+FORMAT_VERSION = 1
+METADATA_KEY = "charnet"
+OUTPUTS = ("words", "chars", "classes")
+
+
+class ExportedNetwork:
+    """A `decoding.network.Network`. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.stat().st_size:
+            raise InputError(f"{path}: the weights file is empty")
+        core = openvino.Core()
+        try:
+            model = core.read_model(path)
+            metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
+        except RuntimeError:
+            raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None
+        if metadata["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it")
+        self.alphabet = Alphabet(metadata["alphabet"])
+        self.size_multiple: int = metadata["size_multiple"]
+        self.reading = ReadingSettings(**metadata["reading"])
+        # Float32 stays float32: OpenVINO would quietly use bfloat16, and results would vary by machine.
+        options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
+        words_only = openvino.Model([model.output("words")], model.get_parameters())
+        self._requests: dict[bool, Any] = {
+            characters: core.compile_model(graph, "CPU", options).create_infer_request()
+            for characters, graph in ((False, words_only), (True, model))
+        }
+        self._lock = threading.Lock()
+
+    def maps(self, image: np.ndarray, characters: bool) -> Maps:
+        with self._lock:  # The outputs are views of the request's own memory.
+            outputs = self._requests[characters].infer(image[None], share_inputs=True, share_outputs=True)
+            return select_cells({name: batch[0] for name, batch in zip(OUTPUTS, outputs.values(), strict=False)})

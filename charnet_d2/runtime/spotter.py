@@ -1,0 +1,64 @@
+"""One call from a picture to its words."""
+
+import os
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..decoding.lexicon import Lexicon
+from ..decoding.network import Network
+from ..decoding.reader import Reader, ReadingSettings
+from ..errors import InputError, training_packages
+from ..images import FilePath, ImageSource, read_image
+from ..results import Page
+
+EMBEDDED = "lite"
+
+
+class TextSpotter:
+    """Finds and reads the text in pictures. One instance may be called from several threads.
+
+    Args:
+        weights: an .onnx file from `charnet export`, or a .safetensors or .pth file from training, which needs
+            torch and detectron2. The default is the embedded model.
+        lexicon: a file of expected words, one a line, or a Lexicon.
+        device: "cpu", or a CUDA device, which runs through torch.
+        settings: to use in place of the reading settings stored with the weights; see `ReadingSettings`.
+    """
+
+    def __init__(
+        self,
+        weights: FilePath | None = None,
+        *,
+        lexicon: FilePath | Lexicon | None = None,
+        device: str = "cpu",
+        **settings: Any,
+    ) -> None:
+        self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
+        network, stored = _load(weights, device)
+        self.reader = Reader(network, replace(stored, **settings))
+
+    def __call__(self, image: ImageSource) -> Page:
+        """The words, in reading order, of a path, a PIL image or a BGR array."""
+        pixels = read_image(image)
+        words, _ = self.reader(pixels, self.lexicon)
+        name = os.fspath(image) if isinstance(image, str | os.PathLike) else ""
+        return Page(name, words, pixels.shape[1], pixels.shape[0])
+
+
+def _load(weights: FilePath | None, device: str) -> tuple[Network, ReadingSettings]:
+    if weights is None:
+        weights = str(files("charnet_d2") / "weights" / f"{EMBEDDED}.{'onnx' if device == 'cpu' else 'safetensors'}")
+    if Path(weights).suffix.lower() == ".onnx":
+        if device != "cpu":
+            raise InputError(f"{weights}: exported models run on the CPU; for {device}, give training weights")
+        from .exported import ExportedNetwork
+
+        network = ExportedNetwork(Path(weights).expanduser())
+        return network, network.reading
+    with training_packages(f"{weights}: running weights that were not exported"):
+        from .trained import load_model
+
+    model = load_model(weights, device)
+    return model, model.reading

@@ -1,0 +1,5 @@
+_BASE_: R50.yaml
+MODEL:
+  CHARNET:
+    READING:
+      MEGAPIXELS: [0.92, 1.84, 2.92, 3.68]

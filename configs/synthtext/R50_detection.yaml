@@ -1,0 +1,6 @@
+_BASE_: R50.yaml
+MODEL:
+  CHARNET:
+    HEAD:
+      CHARACTERS: false
+OUTPUT_DIR: output/synthtext/R50_detection

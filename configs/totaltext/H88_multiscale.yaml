@@ -1,0 +1,5 @@
+_BASE_: H88.yaml
+MODEL:
+  CHARNET:
+    READING:
+      MEGAPIXELS: [0.3, 0.6, 1.2, 2.4]

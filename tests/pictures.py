@@ -1,0 +1,42 @@
+"""Pictures with known text, drawn with Pillow and so independently of the training renderer."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from charnet_d2 import Page, Word
+from charnet_d2.data.formats import write_jsonl
+
+SIGN = ["Fresh Coffee", "OPEN DAILY", "Table 42"]
+SIGN_WORDS = " ".join(SIGN).split()
+
+
+def draw_lines(lines=SIGN, size=(480, 270), font_size=40, origin=(40, 30), ink="black", paper="white", mode="RGB"):
+    """The picture, and a Word for each word in it."""
+    image = Image.new(mode, size, paper)
+    pen, font, words = ImageDraw.Draw(image), ImageFont.load_default(font_size), []
+    for row, line in enumerate(lines):
+        x, y = origin[0], origin[1] + 1.6 * font_size * row
+        for text in line.split():
+            pen.text((x, y), text, ink, font)
+            left, top, right, bottom = np.add(
+                pen.textbbox((x, y), text, font), np.array([0, -1, 0, 1]) * font_size / 12
+            )
+            words.append(Word(text, np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)))
+            x += font.getlength(text) + 0.45 * font_size
+    return image, tuple(words)
+
+
+def bgr(image):
+    return np.array(image.convert("RGB"))[..., ::-1].copy()
+
+
+def write_labelled_set(folder, count=4):
+    """Pictures with word labels alone. Returns the label file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    pages = []
+    for number in range(count):
+        image, words = draw_lines(["Garden Road", f"EXIT {number}70"], (256, 128), 24 + number, (12, 12))
+        image.save(folder / f"{number}.png")
+        pages.append(Page(str(folder / f"{number}.png"), words))
+    write_jsonl(pages, folder / "labels.jsonl")
+    return folder / "labels.jsonl"
