@@ -1,7 +1,6 @@
 """CharNet's config keys, and the configs that ship with it."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import torch
@@ -12,7 +11,7 @@ from iopath.common.file_io import g_pathmgr
 
 from . import modeling  # noqa: F401  (registers the model's parts)
 from .data.catalog import register_builtin_datasets
-from .decoding.reader import ReadingSettings
+from .decoding.settings import ReadingSettings
 from .engine.weights import WeightsHandler
 from .errors import InputError
 from .synth import Style
@@ -36,7 +35,9 @@ def get_config(name: str) -> CfgNode:
 
     "lite" is the embedded model, with its weights.
     """
-    folder = Path(str(files("charnet_d2.configs")))
+    package = Path(__file__).parent
+    # A wheel has the configs inside the package, and a checkout beside it.
+    folder = package / "configs" if (package / "configs").is_dir() else package.with_name("configs")
     if not (folder / f"{name}.yaml").is_file():
         names = sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
         raise InputError(f"no config named {name!r}; there are {', '.join(names)}")
@@ -103,8 +104,8 @@ def _add_model(cfg: CfgNode) -> None:
     # The picture is scaled to each of these areas for a first pass. Several make it multi-scale.
     reading.MEGAPIXELS = list(defaults.megapixels)
     reading.MAX_ENLARGEMENT = defaults.max_enlargement
-    # Also look for large text on copies a quarter, a sixteenth, ... as wide.
-    reading.OVERVIEWS = defaults.overviews
+    # Fit the passes to the picture: more pixels for a large one or for small print, and overviews for huge letters.
+    reading.ADAPTIVE = defaults.adaptive
     # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
     reading.LOOKS = defaults.looks
     # The least word-branch score of a detection, and the least text score of a word that is reported.

@@ -34,7 +34,7 @@ def overfit(cfg: CfgNode, steps: int, pictures: int = 3, size: int = 128) -> tup
     }
     cfg.SOLVER.update(schedule)
     cfg.MODEL.BACKBONE.FREEZE_AT = 0
-    cfg.MODEL.CHARNET.READING.update(MEGAPIXELS=[size * size / 1e6], LOOKS=0, OVERVIEWS=False)
+    cfg.MODEL.CHARNET.READING.update(MEGAPIXELS=[size * size / 1e6], LOOKS=0, ADAPTIVE=False)
     mapper, model = TextDatasetMapper(cfg, True), build_model(cfg)
     curved = 0.7 if cfg.MODEL.CHARNET.HEAD.DIRECTION_FIELD else 0
     renderer = Renderer(style=Style(heights=(13, 18), curved=curved, stacked=0, degraded=0))

@@ -103,4 +103,4 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
     line += down * (rng.gauss(0, 0.06) + np.linspace(-1, 1, len(line))[:, None] * rng.gauss(0, 0.06))
     down *= math.exp(rng.gauss(0.02, 0.12)) / 2
     jittered = geo.join_rails(line - down, line + down)
-    return geo.turn_over(jittered) if rng.random() < 0.04 else jittered
+    return geo.turn_over(jittered) if rng.random() < 0.06 else jittered

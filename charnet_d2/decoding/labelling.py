@@ -10,6 +10,7 @@ from .. import geometry as geo
 from ..orientation import ribbon_candidates, word_ribbon
 from ..results import Character, Word
 from ..strips import Strip, stretch_for
+from .first_pass import read_in_place
 from .network import Network
 from .reader import Reader
 from .readings import Reading
@@ -33,7 +34,7 @@ def label_characters(reader: Reader, image: np.ndarray, words: Sequence[Word], s
     if straighten:
         readings = _read_straightened(reader.network, image, [words[index] for index in wanted], ribbons)
     else:
-        readings = reader.read_in_place(image, ribbons)
+        readings = read_in_place(reader.network, image, reader.settings, ribbons)
     labelled = list(words)
     for index, reading in zip(wanted, readings, strict=True):
         labelled[index] = _accept(words[index], reading)

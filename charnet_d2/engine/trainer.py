@@ -75,14 +75,16 @@ class CharNetTrainer(DefaultTrainer):
         self.average.load_state_dict(self.live.state_dict())
 
     def state_dict(self) -> dict[str, Any]:
-        # detectron2 0.6 leaves out the inner loop, and with it the optimiser.
-        own = TrainerBase.state_dict(self)
-        return own | {"_trainer": self._trainer.state_dict(), "live_model": self.live.state_dict()}
+        # detectron2 0.6 leaves out the optimiser, and every scheduler that torch 2 provides.
+        return TrainerBase.state_dict(self) | {name: part.state_dict() for name, part in self._parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         TrainerBase.load_state_dict(self, state)
-        self._trainer.load_state_dict(state["_trainer"])
-        self.live.load_state_dict(state["live_model"])
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    def _parts(self) -> dict[str, Any]:
+        return {"_trainer": self._trainer, "scheduler": self.scheduler, "live_model": self.live}
 
     def agreed_model(self) -> nn.Module:
         """The averaged model, with the main rank's batch statistics on every rank."""

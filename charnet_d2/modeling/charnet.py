@@ -16,7 +16,8 @@ from ..alphabet import Alphabet
 from ..data.targets import stack_targets
 from ..decoding.lexicon import Lexicon, lexicons_by_file
 from ..decoding.maps import Maps, select_cells
-from ..decoding.reader import Reader, ReadingSettings
+from ..decoding.reader import Reader
+from ..decoding.settings import ReadingSettings
 from ..geometry import STRIDE
 from ..precision import mixed_precision
 from ..results import Word

@@ -17,13 +17,11 @@ def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: floa
     predicted, wanted = outputs[inside][:, 1:7], targets[inside]
     weights, boxes = wanted[:, BOX_WEIGHT], wanted[:, BOX]
     distances = predicted[:, :4].clamp(max=MAX_LOG_DISTANCE).exp()
-    # The distance between direction vectors, unlike 1 - cosine, still has a slope when text is upside down.
-    angle = ((predicted[:, 4:] - boxes[:, 4:]).square().sum(1) + 1e-3).sqrt()
     return {
         f"loss_{name}_score": _SCORE_LOSS_WEIGHT * mined_score_loss(outputs[..., 0], targets, negative_ratio),
         f"loss_{name}_iou": _mean(iou_loss(distances, boxes[:, :4]), weights),
         f"loss_{name}_edge": _mean(edge_loss(distances, boxes[:, :4]), weights),
-        f"loss_{name}_angle": _mean(angle, weights),
+        f"loss_{name}_angle": _mean(angle_loss(predicted[:, 4:], boxes[:, 4:]), weights),
     }
 
 
@@ -49,6 +47,15 @@ def iou_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
     """-log IoU of boxes given as distances to top, bottom, left and right from one point."""
     overlap = _area(torch.minimum(predicted, wanted))
     return ((_area(predicted) + _area(wanted) - overlap + 1) / (overlap + 1)).log()
+
+
+def angle_loss(predicted: Tensor, wanted: Tensor) -> Tensor:
+    """The distance between direction vectors which, unlike 1 - cosine, still slopes for upside-down text.
+
+    Most of it is blind to which way is up, so that a cell in doubt still commits to the text's axis.
+    """
+    forward, backward = (((predicted - sign * wanted).square().sum(1) + 1e-3).sqrt() for sign in (1, -1))
+    return 0.5 * forward + torch.minimum(forward, backward)
 
 
 def edge_loss(predicted: Tensor, wanted: Tensor) -> Tensor:

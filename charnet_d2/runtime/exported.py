@@ -10,7 +10,7 @@ import numpy as np
 
 from ..alphabet import Alphabet
 from ..decoding.maps import Maps, select_cells
-from ..decoding.reader import ReadingSettings
+from ..decoding.settings import ReadingSettings
 from ..errors import InputError
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherwise report to its makers.
@@ -30,7 +30,7 @@ class ExportedNetwork:
             raise InputError(f"{path}: the weights file is empty")
         core = openvino.Core()
         try:
-            model = core.read_model(path)
+            model = core.read_model(path.read_bytes())
             metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
         except RuntimeError:
             raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None

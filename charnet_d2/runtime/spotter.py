@@ -8,7 +8,8 @@ from typing import Any
 
 from ..decoding.lexicon import Lexicon
 from ..decoding.network import Network
-from ..decoding.reader import Reader, ReadingSettings
+from ..decoding.reader import Reader
+from ..decoding.settings import ReadingSettings
 from ..errors import InputError, training_packages
 from ..images import FilePath, ImageSource, read_image
 from ..results import Page

@@ -32,8 +32,8 @@ class Style:
     """The mix of pictures. Shares are of text blocks, except `degraded`, which is of pictures."""
 
     heights: tuple[float, float] = (8, 72)  # of capitals, in pixels; small ones are drawn more often
-    turned: float = 0.08  # at any angle; the rest are near upright
-    curved: float = 0.07
+    turned: float = 0.22  # at any angle; the rest are near upright
+    curved: float = 0.14
     stacked: float = 0.015
     degraded: float = 0.75  # blur, noise, uneven light and compression
 
@@ -65,8 +65,8 @@ class Renderer:
         image = self._backgrounds.sample(width, height, rng)
         taken = np.zeros((height // _GRID, width // _GRID), np.uint8)
         low, high = self._style.heights
-        smallest = min(log_uniform(rng, low, high), log_uniform(rng, low, high))
-        plain = rng.random() < 0.15  # level print, as on a page or a screen
+        smallest = low * (high / low) ** rng.random() ** 1.6
+        plain = rng.random() < 0.18  # level print, as on a page or a screen
         words: list[Word] = []
         failures = 0
         for _ in range(max(width * height // _PIXELS_PER_BLOCK, 4)):

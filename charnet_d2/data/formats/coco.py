@@ -4,11 +4,13 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import shapely
 
+from ...errors import InputError
 from ...images import FilePath, image_size
 from ...results import IGNORED_TEXT, Page, Word
 from .source import LabelFile, Source, blame
@@ -81,7 +83,8 @@ def write_coco(pages: Iterable[Page], path: FilePath) -> None:
 def _image_entry(page: Page, labels: FilePath) -> dict[str, Any]:
     width, height = page.width, page.height
     if not (width and height) and os.path.isfile(page.file):  # COCO's tools need the size.
-        width, height = image_size(page.file, page.apply_exif)
+        with suppress(InputError):  # An unreadable picture keeps its labels, with a size of 0.
+            width, height = image_size(page.file, page.apply_exif)
     name = stored_path(page.file, labels)
     return {"file_name": name, "width": width, "height": height, "apply_exif": page.apply_exif}
 

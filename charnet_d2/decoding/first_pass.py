@@ -1,0 +1,87 @@
+"""Passes over the whole picture, at the scales that it needs."""
+
+import math
+from collections.abc import Sequence
+from itertools import compress
+
+import cv2
+import numpy as np
+
+from .. import geometry as geo
+from .network import Network, run_padded
+from .readings import Reading, read_words
+from .settings import ReadingSettings
+from .words import find_words
+
+_OVERVIEW_SHRINK = 3
+_OVERVIEW_WORD_HEIGHT = 12  # smaller words in an overview were within the reach of the finer pass
+_SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
+_SMALL_WORDS_FOR_ZOOM = 20
+_MOST_MEGAPIXELS = 6.0
+
+
+def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Reading]:
+    """All that the passes find, in the picture's coordinates. The same word may come from several."""
+
+    def run(scaled: np.ndarray) -> list[Reading]:
+        maps = run_padded(network, scaled, characters)
+        outlines = find_words(maps.words, maps.shape)
+        likely = np.flatnonzero(outlines.scores >= settings.candidate_threshold)
+        ribbons = [outlines.ribbons[index] for index in likely]
+        factor = np.divide(image.shape[1::-1], scaled.shape[1::-1])
+        readings = read_words(maps, ribbons, outlines.scores[likely].tolist(), network.alphabet)
+        return [reading.moved(lambda points: points * factor) for reading in readings]
+
+    scales, readings = _scales(image, settings), []
+    for scale in scales:
+        scaled = _resize(image, scale)
+        readings += run(scaled)
+    if not settings.adaptive:
+        return readings
+
+    heights = _heights(readings)
+    if (heights * scales[0] < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
+        limit = min(_scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
+        zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
+        if zoom > 1.2 * scales[0]:
+            large = heights * zoom > _OVERVIEW_SHRINK * _OVERVIEW_WORD_HEIGHT
+            readings = [*compress(readings, large), *run(_resize(image, zoom))]
+    while min(scaled.shape[:2]) >= _OVERVIEW_SHRINK * _OVERVIEW_WORD_HEIGHT:
+        scale, scaled = scale / _OVERVIEW_SHRINK, _resize(scaled, 1 / _OVERVIEW_SHRINK)
+        found = run(scaled)
+        readings += compress(found, _heights(found) * scale >= _OVERVIEW_WORD_HEIGHT)
+    return readings
+
+
+def read_in_place(
+    network: Network, image: np.ndarray, settings: ReadingSettings, ribbons: Sequence[np.ndarray]
+) -> list[Reading]:
+    """The characters inside trusted outlines, from one pass over the whole picture."""
+    scale = _scales(image, settings)[0]
+    maps = run_padded(network, _resize(image, scale), characters=True)
+    readings = read_words(maps, [ribbon * scale for ribbon in ribbons], [1.0] * len(ribbons), network.alphabet)
+    return [reading.moved(lambda points: points / scale) for reading in readings]
+
+
+def _scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:
+    """Largest first."""
+    # Larger pictures tend to hold finer print, so their passes grow too, if more slowly.
+    growth = max(1 / _scale_to(image, 1.0), 1) if settings.adaptive else 1
+    areas = (min(area * growth, max(area, _MOST_MEGAPIXELS)) for area in settings.megapixels)
+    return sorted({min(_scale_to(image, area), settings.max_enlargement) for area in areas}, reverse=True)
+
+
+def _scale_to(image: np.ndarray, megapixels: float) -> float:
+    return math.sqrt(megapixels * 1e6 / (image.shape[0] * image.shape[1]))
+
+
+def _heights(readings: Sequence[Reading]) -> np.ndarray:
+    return geo.norm(np.array([reading.ribbon[0] - reading.ribbon[-1] for reading in readings]).reshape(-1, 2))
+
+
+def _resize(image: np.ndarray, scale: float) -> np.ndarray:
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    # Linear sampling skips pixels below half size, and area averaging is fast only for whole factors.
+    while image.shape[1] > 2 * size[0] and image.shape[0] > 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return cv2.resize(image, size)
