@@ -26,6 +26,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--words", nargs="+", default=(), metavar="FILE", help="default: English, if installed")
     parser.add_argument("--curved", type=float, default=Style.curved, help="share of curved text")
     parser.add_argument("--turned", type=float, default=Style.turned, help="share of text at any angle")
+    parser.add_argument("--degraded", type=float, default=Style.degraded, help="share of blurred, noisy pictures")
+    parser.add_argument(
+        "--heights",
+        type=positive,
+        nargs=2,
+        default=Style.heights,
+        metavar=("LOW", "HIGH"),
+        help="of capitals, in pixels",
+    )
     parser.add_argument("--words-only", action="store_true", help="leave character boxes out of the labels")
 
 
@@ -34,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if width not in _SIDES or height not in _SIDES:
         raise InputError(f"--size {width} {height}: each side must be from {_SIDES[0]} to {_SIDES[-1]}")
     require_unused(args.output)
-    style = Style(curved=args.curved, turned=args.turned)
+    style = Style(tuple(args.heights), args.turned, args.curved, degraded=args.degraded)
     renderer = Renderer(Alphabet.parse(args.alphabet), args.fonts, args.backgrounds, args.words, style=style)
     labels = write_dataset(args.output, renderer, args.count, (width, height), args.seed, not args.words_only)
     print(f"wrote {args.count} pictures and {labels}")

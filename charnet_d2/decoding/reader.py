@@ -36,7 +36,9 @@ class Reader:
             kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
         lines = group_lines([reading.ribbon for reading in kept])
         words = tuple(kept[index].to_word() for line in lines for index in line)
-        return words, tuple(Word("", reading.ribbon, reading.detection) for reading in found if self._is_detected(reading))
+        return words, tuple(
+            Word("", reading.ribbon, reading.detection) for reading in found if self._is_detected(reading)
+        )
 
     def read(self, image: np.ndarray) -> list[Reading]:
         readings = first_pass(self.network, image, self.settings, characters=not self.settings.looks)

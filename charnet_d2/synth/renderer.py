@@ -37,6 +37,11 @@ class Style:
     stacked: float = 0.015
     degraded: float = 0.75  # blur, noise, uneven light and compression
 
+    def __post_init__(self) -> None:
+        shares = self.turned, self.curved, self.stacked, self.degraded
+        if not (0 < self.heights[0] <= self.heights[1] and 0 <= min(shares) <= max(shares) <= 1):
+            raise InputError(f"{self}: heights must be positive and in rising order, and shares from 0 to 1")
+
 
 class Renderer:
     """Needs no files: fonts, backgrounds and word lists each have a default."""
