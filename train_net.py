@@ -39,4 +39,5 @@ def main(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     with exit_on_bad_input():
-        launch_ranks(main, default_argument_parser(epilog=__doc__).parse_args())
+        arguments = default_argument_parser(epilog=__doc__).parse_args()
+        launch_ranks(main, arguments, load_config(arguments.config_file, arguments.opts or ()).MODEL.DEVICE)

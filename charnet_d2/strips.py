@@ -16,7 +16,6 @@ MAX_WIDTH = 2048
 _MAX_SUPERSAMPLING = 4
 _BEST_PITCH = 17
 _STRETCHES = (0.9, 2.6)
-_STEEPEST_SIGN = 0.8  # the cosine of its slope
 _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
 
@@ -93,17 +92,6 @@ def stretch_for(ribbon: np.ndarray, character_count: int) -> float:
     rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
     pitch = WORD_HEIGHT * rects[:, 2].sum() / max(rects[:, 3].mean(), 1) / max(character_count, 1)
     return float(np.clip(_BEST_PITCH / max(pitch, 1), *_STRETCHES))
-
-
-def with_vertical_ends(ribbon: np.ndarray) -> np.ndarray:
-    """A sloping word as on a sign seen from the side, whose letters still stand upright in the picture."""
-    if len(ribbon) > 4:
-        return ribbon
-    *_, height, cos, _ = geo.quads_to_rects(ribbon).tolist()
-    if cos < _STEEPEST_SIGN:
-        return ribbon
-    line, half_down = geo.centre_line(ribbon), np.array([0, height / cos / 2])
-    return geo.join_rails(line - half_down, line + half_down)
 
 
 def _normalise(crop: np.ndarray) -> np.ndarray:

@@ -130,3 +130,18 @@ def test_a_curve_is_submitted_as_its_rectangle_and_reads_back(tmp_path):
 )
 def test_equal_stems_get_entries_of_their_own(tmp_path, files, names):
     assert list(submitted(tmp_path, "det", [Page(file, ()) for file in files])) == names
+
+
+def test_the_official_scripts_figures_through_files(shared, tmp_path, capsys):
+    for case in json.loads((shared / "reference/protocol_cases.json").read_text(encoding="utf-8"))["cases"]:
+        command = ["eval", "--json", "--protocol", case["protocol"]]
+        for side in ("truth", "results"):
+            pages = (
+                {"file": f"{number}.jpg", "words": [{"text": w["text"], "polygon": w["points"]} for w in image[side]]}
+                for number, image in enumerate(case["images"])
+            )
+            (tmp_path / f"{side}.jsonl").write_text("\n".join(map(json.dumps, pages)))
+            command += [f"--{side}", str(tmp_path / f"{side}.jsonl")]
+        assert main(command) == 0
+        expected = {key: pytest.approx(case[key], abs=1e-9) for key in ("precision", "recall", "f")}
+        assert json.loads(capsys.readouterr().out) == expected, case["name"]

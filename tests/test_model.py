@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from detectron2.engine import DefaultPredictor
+from detectron2.evaluation import RotatedCOCOEvaluator, inference_on_dataset
 from detectron2.modeling import build_model
 from detectron2.structures import Instances, RotatedBoxes
 from detectron2.utils.visualizer import Visualizer
@@ -16,6 +17,8 @@ from charnet_d2.data import targets
 from charnet_d2.data.catalog import page_to_record
 from charnet_d2.data.mapper import TextDatasetMapper
 from charnet_d2.engine.solver import build_lr_scheduler, build_optimizer
+from charnet_d2.engine.trainer import CharNetTrainer
+from charnet_d2.evaluation.evaluator import TextEvaluator
 from charnet_d2.modeling.losses import iou_loss, mined_score_loss, recognition_loss
 from charnet_d2.structures import words_to_instances
 
@@ -170,3 +173,11 @@ def test_the_papers_schedule_restarts_at_each_relabelling():
 def test_an_unknown_config_lists_the_known():
     with pytest.raises(InputError, match="icdar2015/H88"):
         get_config("huge")
+
+
+def test_detectron2s_own_evaluator_runs_beside_ours(predictor, tmp_path):
+    loader = CharNetTrainer.build_test_loader(predictor.cfg, "rendered_val")
+    stock = RotatedCOCOEvaluator("rendered_val", output_dir=str(tmp_path))
+    metrics = inference_on_dataset(predictor.model, loader, [TextEvaluator("rendered_val"), stock])
+    assert metrics["e2e"]["f"] > 70
+    assert metrics["bbox"]["AP50"] > 30

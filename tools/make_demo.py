@@ -16,12 +16,12 @@ from charnet_d2.synth.fonts import load_fonts
 SIZE = (960, 480)
 # Text, font, centre, scale, degrees, ink, board.
 SIGNS = [
-    ("Harbour Market", "Vollkorn-Bold", (300, 90), 1.5, -4, (250, 250, 250), (110, 60, 20)),
-    ("FRESH COFFEE", "Lato-Black", (740, 130), 1.0, 0, (30, 40, 150), None),
+    ("Harbour Market", "Vollkorn-Bold", (280, 90), 1.2, -4, (250, 250, 250), (110, 60, 20)),
+    ("FRESH COFFEE", "Lato-Black", (750, 120), 0.9, 0, (30, 40, 150), None),
     ("Open daily 8:30", "OpenSans-Regular", (220, 250), 0.9, 3, (30, 30, 30), (225, 240, 245)),
-    ("Only $4.99", "Roboto-BoldItalic", (600, 330), 1.2, -22, (20, 20, 20), (40, 205, 250)),
+    ("Only $4.99", "Roboto-BoldItalic", (620, 320), 1.1, -22, (20, 20, 20), (40, 205, 250)),
     ("EXIT 27", "IBMPlexMono-Bold", (870, 350), 0.9, 90, (255, 255, 255), (70, 130, 20)),
-    ("Boats leave from Pier B", "SourceSerifPro-Regular", (240, 400), 0.8, 0, (50, 40, 30), None),
+    ("Boats leave from Pier B", "SourceSerifPro-Regular", (220, 400), 0.7, 0, (50, 40, 30), None),
 ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import geometry as geo
 
 MAX_LOG_DISTANCE = 8.0
-_WORD_LOGIT = 0.0  # a score of 0.5
+_WORD_LOGIT = 0.5  # a score of 0.62
 _CHARACTER_LOGIT = -1.4  # 0.2
 
 

@@ -1,5 +1,6 @@
 """From a picture to its words: first passes, second looks, merging, then the filters."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from .. import geometry as geo
 from ..reading_order import group_lines
 from ..results import Word
-from ..strips import Strip, stretch_for, with_vertical_ends
+from ..strips import Strip, stretch_for
 from .correction import correct
 from .first_pass import first_pass
 from .lexicon import Lexicon
@@ -18,7 +19,8 @@ from .second_look import look_again
 from .settings import ReadingSettings
 
 _SURE = 0.85
-_UPRIGHT = 0.6  # a cosine
+_UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
+_SIGN_SLOPES = (0.8, 0.993)  # cosines
 _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
 
 
@@ -54,7 +56,7 @@ class Reader:
         return reading.detection >= self.settings.detection_threshold
 
     def _second_look(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        strips = [Strip(with_vertical_ends(reading.ribbon)) for reading in readings]
+        strips = [Strip(reading.ribbon) for reading in readings]
         return [
             replace(found, detection=(first.detection + found.detection) / 2)
             for first, group in zip(readings, look_again(self.network, image, strips), strict=True)
@@ -66,19 +68,25 @@ class Reader:
         kept = [reading for reading in readings if reading.score >= _SURE]
         unsure = [reading for reading in readings if reading.score < _SURE]
         usual = sum((_heading(reading) for reading in kept), np.array([0.5, 0]))
-        # Text that runs against the rest, or steeply where nothing else is sure, may be upside down.
-        tries = [(index, reading.ribbon) for index, reading in enumerate(unsure)]
-        tries += [
-            (index, geo.turn_over(reading.ribbon))
-            for index, reading in enumerate(unsure)
-            if geo.dot(_heading(reading), geo.unit(usual)) < _UPRIGHT
-        ]
+        tries = [(i, ribbon) for i, reading in enumerate(unsure) for ribbon in _alternatives(reading, geo.unit(usual))]
         strips = [Strip(ribbon, _MISSED_CHARACTERS * stretch_for(ribbon, len(unsure[i].text))) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
         for (index, _), group in zip(tries, look_again(self.network, image, strips), strict=True):
             if group and min(found.score for found in group) > min(old.score for old in best[index]):
                 best[index] = [replace(found, detection=unsure[index].detection) for found in group]
         return kept + [reading for group in best for reading in group]
+
+
+def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[np.ndarray]:
+    """The outlines under which an unsure word is worth reading again."""
+    ribbon, heading = reading.ribbon, _heading(reading)
+    yield ribbon
+    if geo.dot(heading, usual_heading) < _UPRIGHT:
+        yield geo.turn_over(ribbon)
+    if len(ribbon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
+        # On a sign seen from the side, the line slopes while its letters stay upright in the picture.
+        line, half_down = geo.centre_line(ribbon), np.array([0, geo.quads_to_rects(ribbon)[3] / heading[0] / 2])
+        yield geo.join_rails(line - half_down, line + half_down)
 
 
 def _heading(reading: Reading) -> np.ndarray:

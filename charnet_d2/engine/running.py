@@ -18,12 +18,14 @@ from ..errors import InputError
 _RUN_FILES = ("last_checkpoint", "metrics.json", "model_*.pth", "model_*.safetensors", "events.out.*")
 
 
-def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Namespace) -> None:
+def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Namespace, device: str) -> None:
     """Run `main` as one of torchrun's ranks if it started us, and otherwise by detectron2's launcher."""
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise InputError(f"MODEL.DEVICE is {device}, but torch finds no GPU")
     if "TORCHELASTIC_RUN_ID" in os.environ:
-        if torch.cuda.is_available():
+        if device == "cuda":
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-        torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+        torch.distributed.init_process_group("nccl" if device == "cuda" else "gloo")
         main(args)
         comm.synchronize()
         torch.distributed.destroy_process_group()
