@@ -54,6 +54,12 @@ def test_unusual_shapes(spotter, lines, size, font_size, origin):
     assert spotter(draw_lines(lines, size, font_size, origin)[0]).text == "\n".join(lines)
 
 
+def test_a_panorama_wider_than_opencv_warps(spotter):
+    page = spotter(draw_lines(["Harbour"], (40_000, 200), 80, (35_000, 40))[0])
+    assert page.text == "Harbour"
+    assert page[0].polygon[0] == pytest.approx((35_000, 58), abs=12)
+
+
 def test_a_full_page(spotter):
     rng, vocabulary = (
         Random(0),

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import signal
 import socket
 import subprocess
@@ -87,6 +88,8 @@ def test_a_run_leaves_labels_pictures_and_weights_and_is_not_overwritten(labels,
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path.name != "log.txt"}
     with pytest.raises(InputError, match="holds an earlier run"):
         train_here(options(labels, tmp_path))
+    with pytest.raises(InputError, match="would delete these weights"):
+        train_here(options(labels, tmp_path, OVERWRITE=True, MODEL__WEIGHTS=tmp_path / "model_best.safetensors"))
     train_here(options(labels, tmp_path), resume=True, eval_only=True)
     assert all(path.read_bytes() == content for path, content in before.items())
     train_here(options(labels, tmp_path, OVERWRITE=True, SOLVER__MAX_ITER=2))
@@ -103,6 +106,11 @@ def test_loader_workers_see_new_labels(labels, tmp_path):
     pages, _ = relabel_records(trainer.average, trainer.batches.stream.records, straighten=True)
     trainer.batches.relabel({index: page.words for index, page in pages.items()})
     assert labelled_cells() > 100
+
+
+def test_the_stream_can_be_sent_to_spawned_workers(labels, tmp_path):
+    stream = make_trainer(options(labels, tmp_path, SYNTH__SCENE_SHARE=0.5)).batches.stream
+    assert next(iter(pickle.loads(pickle.dumps(stream))))["image"].shape == (3, 96, 96)
 
 
 def test_a_killed_run_resumes_whole(labels, tmp_path):

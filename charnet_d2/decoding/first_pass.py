@@ -15,6 +15,7 @@ from .words import find_words
 
 _OVERVIEW_SHRINK = 3
 _OVERVIEW_WORD_HEIGHT = 12  # smaller words in an overview were within the reach of the finer pass
+_TALLEST_WORD = 70  # that one pass finds
 _SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
 _SMALL_WORDS_FOR_ZOOM = 20
 _MOST_MEGAPIXELS = 6.0
@@ -46,7 +47,7 @@ def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, c
         if zoom > 1.2 * scales[0]:
             large = heights * zoom > _OVERVIEW_SHRINK * _OVERVIEW_WORD_HEIGHT
             readings = [*compress(readings, large), *run(_resize(image, zoom))]
-    while min(scaled.shape[:2]) >= _OVERVIEW_SHRINK * _OVERVIEW_WORD_HEIGHT:
+    while min(scaled.shape[:2]) > _TALLEST_WORD:
         scale, scaled = scale / _OVERVIEW_SHRINK, _resize(scaled, 1 / _OVERVIEW_SHRINK)
         found = run(scaled)
         readings += compress(found, _heights(found) * scale >= _OVERVIEW_WORD_HEIGHT)

@@ -43,6 +43,8 @@ class Reader:
         )
 
     def read(self, image: np.ndarray) -> list[Reading]:
+        if min(image.shape[:2]) < geo.STRIDE:
+            return []
         readings = first_pass(self.network, image, self.settings, characters=not self.settings.looks)
         if self.settings.looks:
             readings = self._second_look(image, readings)
@@ -50,7 +52,7 @@ class Reader:
         readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
         for _ in range(self.settings.looks - 1):
             readings = merge(self._reconsider(image, readings))
-        return readings
+        return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
     def _is_detected(self, reading: Reading) -> bool:
         return reading.detection >= self.settings.detection_threshold

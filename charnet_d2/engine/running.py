@@ -14,8 +14,11 @@ from detectron2.utils import comm
 from detectron2.utils.logger import setup_logger
 
 from ..errors import InputError
+from .relabel import LABELS_FILE
+from .weights import SCHEME
 
-_RUN_FILES = ("last_checkpoint", "metrics.json", "model_*.pth", "model_*.safetensors", "events.out.*")
+_RESULTS = ("model_*.pth", "model_*.safetensors")
+_LOGS = ("last_checkpoint", "metrics.json", "events.out.*", LABELS_FILE)
 
 
 def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Namespace, device: str) -> None:
@@ -41,20 +44,20 @@ def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Names
 def prepare_run(cfg: CfgNode, args: argparse.Namespace) -> None:
     """Set up logging and seeds, without harming what an earlier run left in OUTPUT_DIR."""
     folder = Path(cfg.OUTPUT_DIR)
-    earlier = [path for pattern in _RUN_FILES for path in folder.glob(pattern)]
-    has_results = any(path.name.startswith("model_") for path in earlier)
+    results, logs = ([path for pattern in patterns for path in folder.glob(pattern)] for patterns in (_RESULTS, _LOGS))
     resumes = args.resume and (folder / "last_checkpoint").exists()
     comm.synchronize()  # Every rank has looked before any writes.
-    if args.eval_only and has_results:
+    if results and args.eval_only:
         cfg.OUTPUT_DIR = str(folder / "evaluation")
-    elif not args.eval_only and not resumes:
-        if has_results and not cfg.OVERWRITE:
-            raise InputError(
-                f"{folder}: holds an earlier run; pass --resume, another OUTPUT_DIR, or OVERWRITE True to delete it"
-            )
+    elif results and not resumes:
+        if not cfg.OVERWRITE:
+            raise InputError(f"{folder}: holds an earlier run; give --resume, another OUTPUT_DIR, or OVERWRITE True")
+        if Path(cfg.MODEL.WEIGHTS.removeprefix(SCHEME)).resolve() in map(Path.resolve, results):
+            raise InputError(f"{cfg.MODEL.WEIGHTS}: OVERWRITE would delete these weights; give another OUTPUT_DIR")
         if comm.is_main_process():
-            for path in earlier:
+            for path in results + logs:
                 path.unlink()
+    cfg.OVERWRITE = False  # The saved config must not delete this run when it is used again.
     cfg.freeze()
     default_setup(cfg, args)
     setup_logger(cfg.OUTPUT_DIR, comm.get_rank(), name="charnet_d2")

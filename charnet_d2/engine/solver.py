@@ -26,6 +26,8 @@ class Muon(torch.optim.AdamW):
 
     def __init__(self, groups: Iterable[dict[str, Any]], lr: float) -> None:
         super().__init__(groups, lr, betas=(0.9, 0.99), fused=True)
+        # Has a float16 loss scaler unscale and check the gradients, which it would leave to fused AdamW.
+        self._step_supports_amp_scaling = False
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:

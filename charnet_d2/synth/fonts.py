@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFont
@@ -32,7 +34,7 @@ class Font:
     """A font file, or Pillow's built-in font if the path is None."""
 
     def __init__(self, path: Path | None) -> None:
-        self.path = path
+        self.path, self._face = path, _open_face(path)
         self._glyphs: dict[str, Glyph | None] = {}
 
     def glyph(self, character: str) -> Glyph | None:
@@ -73,17 +75,6 @@ class Font:
         return 2 * ink.sum() / np.hypot(*np.gradient(ink)).sum() / self.cap_height
 
     @cached_property
-    def _face(self) -> ImageFont.FreeTypeFont:
-        if self.path is None:
-            built_in = ImageFont.load_default(EM)
-            assert isinstance(built_in, ImageFont.FreeTypeFont)
-            return built_in
-        try:
-            return ImageFont.truetype(self.path, EM, layout_engine=ImageFont.Layout.BASIC)
-        except OSError as error:
-            raise InputError(f"{self.path}: not a readable font ({error})") from None
-
-    @cached_property
     def _placeholder(self) -> np.ndarray:
         return self._rasterise("\U0010fffe").bitmap
 
@@ -96,16 +87,27 @@ class Font:
 
 def load_fonts(folders: Sequence[str], exclude: Sequence[str] = ()) -> list[Font]:
     """The fonts under these folders; with none, the installed fonts or else Pillow's own."""
-    if not folders:
-        installed = [path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))]
-        return [Font(path) for path in installed] or [Font(None)]
     fonts = []
+    if not folders:
+        for path in (path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))):
+            with suppress(InputError):  # The user did not ask for this one.
+                fonts.append(Font(path))
+        return fonts or [Font(None)]
     for folder in folders:
         paths = _font_files(Path(folder), exclude)
         if not paths:
             raise InputError(f"{folder}: no .ttf, .otf or .ttc fonts there")
         fonts += [Font(path) for path in paths]
     return fonts
+
+
+def _open_face(path: Path | None) -> Any:
+    try:
+        return (
+            ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC) if path else ImageFont.load_default(EM)
+        )
+    except OSError as error:
+        raise InputError(f"{path}: not a readable font ({error})") from None
 
 
 def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
