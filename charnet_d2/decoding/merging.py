@@ -7,7 +7,7 @@ import shapely
 
 from .readings import Reading
 
-_SAME_TEXT = 0.5  # overlap, as a share of the smaller outline
+_SAME_TEXT = 0.5  # the sum of its overlaps with better readings, each as a share of the smaller outline
 
 
 def merge(readings: Sequence[Reading]) -> list[Reading]:
@@ -21,8 +21,11 @@ def merge(readings: Sequence[Reading]) -> list[Reading]:
     better, worse = better[ranks[better] < ranks[worse]], worse[ranks[better] < ranks[worse]]
     areas = shapely.area(shapes)
     overlaps = shapely.area(shapely.intersection(shapes[better], shapes[worse]))
-    same = np.flatnonzero(overlaps > _SAME_TEXT * np.minimum(areas[better], areas[worse]))
+    covered = np.zeros(len(readings))
     kept = np.ones(len(readings), bool)
-    for pair in same[np.argsort(ranks[better[same]])]:
-        kept[worse[pair]] &= not kept[better[pair]]
+    for pair in np.argsort(ranks[better]):
+        winner, loser = better[pair], worse[pair]
+        if kept[winner]:
+            covered[loser] += overlaps[pair] / max(min(areas[winner], areas[loser]), 1)
+            kept[loser] = covered[loser] <= _SAME_TEXT
     return [reading for reading, keep in zip(readings, kept, strict=True) if keep]

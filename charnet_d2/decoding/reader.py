@@ -50,8 +50,9 @@ class Reader:
             readings = self._second_look(image, readings)
         # The word branch is shy of short words, so a sure reading vouches for its outline.
         readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
+        tried: list[Reading] = []
         for _ in range(self.settings.looks - 1):
-            readings = merge(self._reconsider(image, readings))
+            tried, readings = readings, merge(self._reconsider(image, readings, tried))
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
     def _is_detected(self, reading: Reading) -> bool:
@@ -65,12 +66,21 @@ class Reader:
             for found in group
         ]
 
-    def _reconsider(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        """Read the unsure words again, from their refined outlines, and keep the surer reading of each."""
+    def _reconsider(self, image: np.ndarray, readings: list[Reading], tried: list[Reading]) -> list[Reading]:
+        """Read the unsure words again, from their refined outlines, and keep the surer reading of each.
+
+        Those that stayed as they were in the last round, `tried`, would only read the same again.
+        """
+        unchanged = set(tried)
         kept = [reading for reading in readings if reading.score >= _SURE]
         unsure = [reading for reading in readings if reading.score < _SURE]
         usual = sum((_heading(reading) for reading in kept), np.array([0.5, 0]))
-        tries = [(i, ribbon) for i, reading in enumerate(unsure) for ribbon in _alternatives(reading, geo.unit(usual))]
+        tries = [
+            (i, ribbon)
+            for i, reading in enumerate(unsure)
+            if reading not in unchanged
+            for ribbon in _alternatives(reading, geo.unit(usual))
+        ]
         strips = [Strip(ribbon, _MISSED_CHARACTERS * stretch_for(ribbon, len(unsure[i].text))) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
         for (index, _), group in zip(tries, look_again(self.network, image, strips), strict=True):

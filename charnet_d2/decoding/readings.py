@@ -15,7 +15,7 @@ _SPACE = 0.35  # a gap wider than the word's mean gap by this many heights is a 
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Reading:
     """A word on its way to being a result. `detection` is the word branch's score and `score` the text's."""
 

@@ -46,14 +46,18 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
 
     agrees = geo.dot(cells.directions, directions[groups]) > 0
     behind, ahead = np.where(agrees, left, right), np.where(agrees, right, left)
-    # An end is best known to the cells near it.
-    start = group_mean(groups, along - behind, weights / (behind + heights[groups] / 2) ** 4)
-    end = group_mean(groups, along + ahead, weights / (ahead + heights[groups] / 2) ** 4)
+    order = np.argsort(groups, kind="stable")
+    bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
+
+    def end_at(positions: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+        """An end is best known to the cells near it. Those deep in a long word only guess."""
+        depths = np.maximum.reduceat(positions[order], bounds[:-1])[groups] - positions
+        return group_mean(groups, positions + remaining, weights * np.exp(-2 * depths / heights[groups]))
+
+    start, end = -end_at(-along, behind), end_at(along, ahead)
     middles, lengths = centres + (start + end)[:, None] / 2 * directions, np.maximum(end - start, 1)
     ribbons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
 
-    order = np.argsort(groups, kind="stable")
-    bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
     bent = np.sqrt(group_mean(groups, below**2, weights)) > _BEND * heights
     long = np.bincount(groups) * geo.STRIDE**2 > (_SHORTEST_CURVE - 0.6) * heights**2 / 2
     for word in np.flatnonzero(bent & long):
