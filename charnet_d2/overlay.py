@@ -15,7 +15,7 @@ from .results import Word
 
 # Blue, green, red, as the pictures are.
 WITH_CHARACTERS, WITHOUT_CHARACTERS, IGNORED = (60, 220, 0), (60, 60, 255), (160, 160, 160)
-CHARACTER = (0, 210, 255)
+CHARACTER = (255, 70, 255)
 _SUBPIXEL_BITS = 4
 _FONTS = (
     "DejaVuSans.ttf",
