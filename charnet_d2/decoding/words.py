@@ -10,7 +10,8 @@ from .field import group_by_field
 from .maps import Cells
 
 _BEND = 0.09  # a centre line that strays further from straight, in heights (root mean square), is a curve
-_SHORTEST_CURVE = 2.5  # in heights
+_AGREEMENT = 0.98  # the mean cosine between a straight word and its cells is higher
+_SHORTEST_CURVE = 1.9  # the length of its core, in heights
 _TRACE_STEP = 0.8  # in heights
 
 
@@ -45,7 +46,7 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     along, below = geo.dot(offsets, directions[groups]), geo.dot(offsets, geo.downward(directions)[groups])
 
     agrees = geo.dot(cells.directions, directions[groups]) > 0
-    behind, ahead = np.where(agrees, left, right), np.where(agrees, right, left)
+    behind, ahead = np.where(agrees, [left, right], [right, left])
     order = np.argsort(groups, kind="stable")
     bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
 
@@ -58,9 +59,12 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     middles, lengths = centres + (start + end)[:, None] / 2 * directions, np.maximum(end - start, 1)
     ribbons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
 
-    bent = np.sqrt(group_mean(groups, below**2, weights)) > _BEND * heights
-    long = np.bincount(groups) * geo.STRIDE**2 > (_SHORTEST_CURVE - 0.6) * heights**2 / 2
-    for word in np.flatnonzero(bent & long):
+    bend = np.sqrt(group_mean(groups, below**2, weights)) / heights
+    agreement = group_mean(groups, np.abs(geo.dot(cells.directions, directions[groups])), weights)
+    long = np.bincount(groups) * geo.STRIDE**2 > _SHORTEST_CURVE * heights**2 / 2
+    # A short word's centre line is noisy, so its cells must also differ in direction.
+    curved = (long & (bend > _BEND)) | ((bend > _BEND / 2) & (agreement < _AGREEMENT))
+    for word in np.flatnonzero(curved):
         members = order[bounds[word] : bounds[word + 1]]
         traced = _trace(cells[members], spine[members], heights[word])
         if len(traced) > 6:
