@@ -89,7 +89,8 @@ class TextDatasetMapper:
         return inputs.image, move_regions(scene.regions, transforms.apply_coords, inputs.image.shape[1::-1])
 
     def to_input(self, image: np.ndarray, regions: np.ndarray) -> dict[str, Any]:
-        words, chars = build_targets(regions, *image.shape[:2])
+        # Tensors leave a worker by shared memory. Arrays would fill its pipe, and hang it if the trainer is killed.
+        words, chars = map(torch.from_numpy, build_targets(regions, *image.shape[:2]))
         return {"image": self._to_tensor(image), "word_targets": words, "char_targets": chars}
 
     def _to_tensor(self, image: np.ndarray) -> torch.Tensor:

@@ -162,4 +162,7 @@ class TrainingBatches:
     def relabel(self, relabelled: Mapping[int, tuple[Word, ...]]) -> None:
         """Every later batch uses these labels: what was prefetched is dropped."""
         self.stream.relabelled = relabelled
+        self.stop_workers()
+
+    def stop_workers(self) -> None:
         self._batches = None

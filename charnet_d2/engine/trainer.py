@@ -74,6 +74,10 @@ class CharNetTrainer(DefaultTrainer):
             initialise(self.live, self.cfg.MODEL.WEIGHTS)
         self.average.load_state_dict(self.live.state_dict())
 
+    def after_train(self) -> None:
+        self.batches.stop_workers()
+        super().after_train()
+
     def state_dict(self) -> dict[str, Any]:
         # detectron2 0.6 leaves out the optimiser, and every scheduler that torch 2 provides.
         return TrainerBase.state_dict(self) | {name: part.state_dict() for name, part in self._parts().items()}

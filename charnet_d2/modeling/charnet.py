@@ -120,7 +120,7 @@ class CharNet(nn.Module):
             outputs = self.dense(batch)
         shape = outputs["words"].shape[1:3]
         targets = (
-            torch.from_numpy(stack_targets([inputs[key] for inputs in batched_inputs], shape)).to(self.device)
+            torch.from_numpy(stack_targets([inputs[key].numpy() for inputs in batched_inputs], shape)).to(self.device)
             for key in ("word_targets", "char_targets")
         )
         return self.head.losses(outputs, *targets)

@@ -1,4 +1,4 @@
-# The paper's ResNet-50 model on a half-hour schedule for two cores, with rendered text for SynthText.
+# The paper's ResNet-50 model on a half-hour schedule for one core, with rendered text for SynthText.
 _BASE_: R50.yaml
 MODEL:
   WEIGHTS: timm://resnet50.a1_in1k
@@ -26,12 +26,12 @@ SOLVER:
   OPTIMIZER: Muon
   IMS_PER_BATCH: 6
   WARMUP_ITERS: 50
-  MAX_ITER: 1900
+  MAX_ITER: 950
   HOLD: 0.4
   RESTART_ON_RELABEL: false
   AVERAGE_STEPS: 50
   CHECKPOINT_PERIOD: 200
 RELABEL:
-  STEPS: [800]
+  STEPS: [450]
   STRAIGHTEN: true
 OUTPUT_DIR: output/icdar2015/R50_cpu
