@@ -20,6 +20,8 @@ import openvino
 FORMAT_VERSION = 1
 METADATA_KEY = "charnet"
 OUTPUTS = ("words", "chars", "classes")
+# One for the whole process, so that the CPU plugin is not unloaded under its threads when a model is freed.
+_CORE = openvino.Core()
 
 
 class ExportedNetwork:
@@ -28,9 +30,8 @@ class ExportedNetwork:
     def __init__(self, path: Path) -> None:
         if not path.stat().st_size:
             raise InputError(f"{path}: the weights file is empty")
-        core = openvino.Core()
         try:
-            model = core.read_model(path.read_bytes())
+            model = _CORE.read_model(path.read_bytes())
             metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
         except RuntimeError:
             raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None
@@ -43,7 +44,7 @@ class ExportedNetwork:
         options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
         words_only = openvino.Model([model.output("words")], model.get_parameters())
         self._requests: dict[bool, Any] = {
-            characters: core.compile_model(graph, "CPU", options).create_infer_request()
+            characters: _CORE.compile_model(graph, "CPU", options).create_infer_request()
             for characters, graph in ((False, words_only), (True, model))
         }
         self._lock = threading.Lock()
