@@ -102,3 +102,8 @@ def test_reading_order_turns_with_the_text(angle):
     places = [(100, 31), (0, 0), (0, 29), (100, 2), (50, 60)]
     ribbons = [geo.transform_points(quad(x, y, 80, 20), geo.rotation(angle)) for x, y in places]
     assert group_lines(ribbons) == [[1, 3], [2, 0], [4]]
+
+
+def test_a_sloping_sign_stays_one_line():
+    sign = [geo.transform_points(quad(x, 0, 90, 20), geo.rotation(-0.3)) for x in (100, 0, 200)]
+    assert group_lines([*sign, quad(100, 200, 900, 20)]) == [[1, 0, 2], [3]]
