@@ -58,7 +58,7 @@ def overfit(cfg: CfgNode, steps: int, pictures: int = 3, size: int = 128) -> tup
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--config-file", required=True)
-    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--steps", type=int, default=320)
     parser.add_argument("opts", nargs="*", metavar="KEY VALUE")
     args = parser.parse_args()
     with exit_on_bad_input():
