@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import InputError
+from .errors import InputError, blame
 
 PRINTABLE_ASCII = string.ascii_lowercase + string.ascii_uppercase + string.digits + string.punctuation
 UNKNOWN = -1
@@ -31,9 +31,13 @@ class Alphabet:
     @classmethod
     def parse(cls, setting: str) -> "Alphabet":
         """From a config or command line: the characters, a .txt file of them, or "" for printable ASCII."""
-        if setting.lower().endswith(".txt"):
-            return cls(read_text(setting))
-        return cls(setting or PRINTABLE_ASCII)
+        if not setting.lower().endswith(".txt"):
+            return cls(setting or PRINTABLE_ASCII)
+        symbols = read_text(setting)
+        try:
+            return cls(symbols)
+        except InputError as error:
+            raise InputError(f"{setting}: {error}") from None
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -47,7 +51,5 @@ class Alphabet:
 
 
 def read_text(path: str | Path) -> str:
-    try:
-        return unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    with blame(str(path)):
+        return unicodedata.normalize("NFC", Path(path).expanduser().read_text(encoding="utf-8-sig"))

@@ -89,7 +89,7 @@ def test_the_shortlist_keeps_the_right_entry_of_a_large_lexicon():
 
 def test_a_file_as_people_save_it(tmp_path):
     path = tmp_path / "my words.TXT"
-    path.write_bytes("\ufeff# Shop words\r\n\r\n#, sorted\r\n Café \r\n\r\n1,000\r\n#1\r\nCAFÉ".encode())
+    path.write_bytes('\ufeff# Shop words\r\n\r\n#, sorted\r\n Café \r\n\r\n"1,000"\r\n#1\r\nCAFÉ'.encode())
     lexicon = Lexicon.from_file(path)
     assert len(lexicon) == 3
     assert [match(lexicon, text)[0] for text in ("cafe", "1000", "1")] == ["Café", "1,000", "#1"]

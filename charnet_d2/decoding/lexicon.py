@@ -12,6 +12,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from ..data.formats.rows import unquote
 from ..data.formats.source import LabelFile, Source
 from ..errors import InputError
 from ..images import FilePath
@@ -127,7 +128,7 @@ def _read(file: LabelFile) -> Lexicon:
         if all(separator in entry for entry in entries):
             raise InputError(f"{file.path}: has columns parted by {separator!r}; give one entry a line")
     try:
-        return Lexicon(entries)
+        return Lexicon(map(unquote, entries))  # Spreadsheets quote an entry that has a comma.
     except InputError as error:
         raise InputError(f"{file.path}: {error}; give one entry a line") from None
 

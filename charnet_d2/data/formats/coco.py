@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ...errors import InputError
+from ...errors import InputError, blame
 from ...images import FilePath, image_size
 from ...results import IGNORED_TEXT, Page, Word
-from .source import LabelFile, Source, blame
+from .source import LabelFile, Source
 from .words import box_corners, make_polygon, make_size, make_word
 from .writing import check_version, stored_path, write_atomically
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...errors import blame
 from ...images import FilePath
 from ...results import JSON_FORMAT_VERSION, Page
-from .source import LabelFile, Source, blame
+from .source import LabelFile, Source
 from .words import make_size, make_word
 from .writing import check_version, stored_path, write_atomically
 
@@ -51,4 +52,5 @@ def _make_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
     )
     if source.verbatim:
         words = tuple(replace(word, text=raw["text"]) for word, raw in zip(words, entry["words"], strict=True))
-    return Page(picture, words, *make_size(entry), apply_exif=bool(entry.get("apply_exif", True)))
+    apply_exif, frame = bool(entry.get("apply_exif", True)), int(entry.get("page") or 0)
+    return Page(picture, words, *make_size(entry), apply_exif=apply_exif, frame=frame)

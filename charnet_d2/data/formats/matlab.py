@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...errors import InputError
-from .source import LabelFile, blame
+from ...errors import InputError, blame
+from .source import LabelFile
 
 
 def load_mat(file: LabelFile, *names: str) -> dict[str, Any]:

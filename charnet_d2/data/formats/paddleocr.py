@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from ...errors import blame
 from ...results import IGNORED_TEXT, Page, Word
 from .jsonl import parse_line
-from .source import LabelFile, Source, blame
+from .source import LabelFile, Source
 from .words import make_word
 
 # PaddleOCR's other mark for illegible text, and what PPOCRLabel leaves in boxes that nobody has read.

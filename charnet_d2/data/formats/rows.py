@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from ...errors import InputError
+from ...errors import InputError, blame
 from ...results import Page, Word
-from .source import LabelFile, Source, blame
+from .source import LabelFile, Source
 from .words import make_word
 
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

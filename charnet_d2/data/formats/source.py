@@ -5,7 +5,6 @@ import json
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from ...errors import InputError
+from ...errors import InputError, blame
 from ...images import IMAGE_SUFFIXES, find_files, find_images, is_hidden, natural_order
 
 MAX_FILE_BYTES = 4 << 30
@@ -21,23 +20,6 @@ MAX_UNZIPPED_BYTES = 512 << 20
 LABEL_SUFFIXES = (".txt", ".json", ".jsonl", ".mat")
 
 _LABEL_PREFIX = re.compile(r"(poly_gt|gt|res)_", re.IGNORECASE)
-
-
-@contextmanager
-def blame(place: str) -> Iterator[None]:
-    """Report whatever goes wrong while parsing as bad input at `place`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except UnicodeDecodeError:
-        raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from None
-    except KeyError as error:
-        raise InputError(f"{place}: {error} is missing") from None
-    except (TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        raise InputError(f"{place}: not the expected structure ({error})") from None
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
-        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from None
 
 
 @dataclass(frozen=True)

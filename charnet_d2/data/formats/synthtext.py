@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, blame
 from ...results import IGNORED_TEXT, Page
 from .lazy import LazySequence
 from .matlab import load_mat
-from .source import LabelFile, Source, blame
+from .source import LabelFile, Source
 from .words import MAX_COORDINATE, make_word
 from .writing import cache_folder
 
