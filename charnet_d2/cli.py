@@ -1,6 +1,8 @@
 """The `charnet` command. Each sub-command is a module of `charnet_d2.commands`."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -10,7 +12,7 @@ from .errors import exit_on_bad_input
 COMMANDS = {name: name for name in ("spot", "eval", "synth", "label", "browse", "export")} | {"eval": "evaluate"}
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="charnet", description="Find and read text in pictures.", epilog="Example: charnet spot sign.jpg"
     )
@@ -27,6 +29,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name or a word may not fit the stream's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with exit_on_bad_input():
         return args.run(args)

@@ -17,6 +17,7 @@ from .results import Page
 
 MAX_PIXELS = 250_000_000  # Phones take 200 megapixels.
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
+UNREADABLE_SUFFIXES = (".heic", ".heif", ".avif", ".jxl")  # Photos too, so not to be passed over in silence.
 
 FilePath = str | os.PathLike[str]
 ImageSource = FilePath | Image.Image | np.ndarray
@@ -36,8 +37,11 @@ _TURNS = {
 }
 
 
-def read_image(source: ImageSource, apply_exif: bool = True) -> np.ndarray:
-    """A file, a PIL image or a uint8 array (grey, BGR or BGRA) as BGR. An animation gives its first frame."""
+def read_image(source: ImageSource, apply_exif: bool = True, frame: int = 0) -> np.ndarray:
+    """A file, a PIL image or a uint8 array (grey, BGR or BGRA) as BGR. An animation gives its first frame.
+
+    `frame` chooses a page of a TIFF file, from 1. A file of several pages is refused without it.
+    """
     if isinstance(source, np.ndarray):
         return _array_to_bgr(source)
     if isinstance(source, Image.Image):
@@ -46,14 +50,19 @@ def read_image(source: ImageSource, apply_exif: bool = True) -> np.ndarray:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a picture must be a path, a PIL image or an array, not {type(source).__name__}")
     with _open(source) as image:
-        if (pages := _page_count(image)) > 1:
-            raise InputError(f"this TIFF has {pages} pages; read them one by one with read_frames()")
+        pages = _page_count(image)
+        if pages > 1 and not frame:
+            raise InputError(f"this TIFF has {pages} pages; get each from charnet_d2.images.read_frames()")
+        if not 0 <= frame <= pages:
+            raise InputError(f"has no page {frame}")
+        if frame:
+            image.seek(frame - 1)
         return _decode(image, apply_exif, source)
 
 
 def read_labelled_image(page: Page) -> np.ndarray:
     """The picture that a page's coordinates fit."""
-    image = read_image(page.file, page.apply_exif)
+    image = read_image(page.file, page.apply_exif, page.frame)
     height, width = image.shape[:2]
     if page.width and (page.width, page.height) != (width, height):
         raise InputError(f"{page.file}: is {width} x {height}, but its labels say {page.width} x {page.height}")
@@ -87,7 +96,7 @@ def write_image(path: FilePath, bgr: np.ndarray) -> None:
         raise InputError(f"{path}: cannot write this kind of picture; use .png or .jpg")
     written, encoded = cv2.imencode(path.suffix, bgr)
     if not written:
-        raise InputError(f"{path}: this format cannot hold {bgr.shape[1]} x {bgr.shape[0]} pixels; use .png")
+        raise InputError(f"{path}: this format cannot hold {bgr.shape[1]} x {bgr.shape[0]} pixels")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encoded.tobytes())
 
@@ -147,7 +156,8 @@ def _open(path: FilePath) -> Iterator[Image.Image]:
                 _check_size(*image.size)
                 yield image
                 return
-        raise InputError(f"not a picture ({', '.join(_PIL_FORMATS)})" if signature else "the file is empty")
+        cause = f"not a kind of picture that can be read ({', '.join(_PIL_FORMATS)})"
+        raise InputError(cause if signature else "the file is empty")
 
 
 def _check_size(width: int, height: int) -> None:
@@ -223,9 +233,13 @@ def _array_to_bgr(array: np.ndarray) -> np.ndarray:
 
 
 def _flatten(bgra: np.ndarray) -> np.ndarray:
-    """Lay light content on black, and dark content on white."""
+    """Lay the content on white, black or grey: whichever shows the most of its outline.
+
+    By outline, thin letters count for more than a solid emblem beside them.
+    """
     alpha = cv2.extractChannel(bgra, 3)
+    outline = cv2.compare(alpha, cv2.erode(alpha, None), cv2.CMP_GT)
+    counts = cv2.calcHist([cv2.cvtColor(bgra, cv2.COLOR_BGRA2GRAY)], [0], outline, [256], [0, 256]).ravel()
+    backdrop = min((255, 0, 128), key=lambda level: counts @ (1 / (1 + np.abs(np.arange(256) - level))))
     on_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
-    if cv2.cvtColor(on_black, cv2.COLOR_BGR2GRAY).mean() > alpha.mean() / 2:
-        return on_black
-    return cv2.add(on_black, cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR))
+    return cv2.addWeighted(on_black, 1, cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR), backdrop / 255, 0)

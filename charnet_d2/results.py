@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .errors import InputError
 from .reading_order import group_lines
 
 IGNORED_TEXT = "###"
@@ -75,7 +76,9 @@ class Page:
         from .images import read_image
         from .overlay import draw_words
 
-        return draw_words(read_image(self.file if image is None else image, self.apply_exif), self.words)
+        if image is None and not self.file:
+            raise InputError("these words were not read from a file; give draw() their picture")
+        return draw_words(read_image(self.file if image is None else image, self.apply_exif, self.frame), self.words)
 
     def __iter__(self) -> Iterator[Word]:
         return iter(self.words)

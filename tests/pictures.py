@@ -26,6 +26,21 @@ def draw_lines(lines=SIGN, size=(480, 270), font_size=40, origin=(40, 30), ink="
     return image, tuple(words)
 
 
+def turn(image, words, degrees):
+    turned = image.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    before, after = np.divide([image.size, turned.size], 2)
+    return turned, [Word(word.text, (word.polygon - before) @ [[cos, -sin], [sin, cos]] + after) for word in words]
+
+
+def assert_words(page, truth):
+    """The same texts in the same order, and each word's four corners, in order, within a third of its height."""
+    assert [word.text for word in page] == [word.text for word in truth]
+    for word, true in zip(page, truth, strict=True):
+        middle, height = len(word.polygon) // 2, np.linalg.norm(true.polygon[0] - true.polygon[3])
+        assert np.abs(word.polygon[[0, middle - 1, middle, -1]] - true.polygon).max() < height / 3, word.text
+
+
 def bgr(image):
     return np.array(image.convert("RGB"))[..., ::-1].copy()
 

@@ -140,6 +140,9 @@ def test_tiff_pages_are_never_lost(tmp_path):
     assert_picture(second, np.full((7, 5, 3), 90))
     with pytest.raises(InputError, match="2 pages"):
         read_image(path)
+    assert_picture(read_image(path, frame=2), second)
+    with pytest.raises(InputError, match="no page 3"):
+        read_image(path, frame=3)
 
 
 @pytest.mark.parametrize("suffix", ["gif", "mpo", "png"])

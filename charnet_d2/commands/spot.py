@@ -17,13 +17,15 @@ from tqdm import tqdm
 
 from ..data.formats.writing import stored_path
 from ..errors import InputError, report
-from ..images import find_images, page_count, read_frames, write_image
+from ..images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, find_files, page_count, read_frames, write_image
 from ..overlay import draw_words
 from ..results import Page
 from .options import add_model_options
 
 # A picture's name, its page number (0 if it is the file's only one), and its pixels or what went wrong.
 Frame = tuple[str, int, np.ndarray | Exception]
+
+_SECONDS_BEFORE_BAR = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
         if folder and files:
             folder.mkdir(parents=True, exist_ok=True)
             results = stack.enter_context(_unused(folder / "results.jsonl").open("x", encoding="utf-8"))
-        # The bar shows only on a terminal, and only if the work takes a while.
-        for name, number, pixels in _read_ahead(_frames(tqdm(files, unit="picture", disable=None, delay=1))):
+        progress = tqdm(files, unit="picture", disable=None, delay=_SECONDS_BEFORE_BAR)  # On a terminal only.
+        for name, number, pixels in _read_ahead(_frames(progress)):
             if isinstance(pixels, Exception):
                 report(pixels)
                 failed = True
@@ -58,17 +60,27 @@ def run(args: argparse.Namespace) -> int:
             if results:
                 print(replace(page, file=stored_path(name, results.name)).to_json(), file=results, flush=True)
             if folder and args.draw:
-                overlay = _unused(folder / f"{Path(name).stem}{f'_page{number}' if number else ''}.jpg")
-                write_image(overlay, draw_words(pixels, page))
-                tqdm.write(f"wrote {overlay}", sys.stderr)
+                failed |= not _write_overlay(folder, page, pixels)
     return int(failed)
+
+
+def _write_overlay(folder: Path, page: Page, pixels: np.ndarray) -> bool:
+    """Whether it worked. One that does not, such as a panorama too wide for JPEG, must not stop the rest."""
+    try:
+        path = _unused(folder / f"{Path(page.file).stem}{f'_page{page.frame}' if page.frame else ''}.jpg")
+        write_image(path, draw_words(pixels, page))
+    except (InputError, OSError) as error:
+        report(error)
+        return False
+    tqdm.write(f"wrote {path}", sys.stderr)
+    return True
 
 
 def _find_files(paths: Sequence[str]) -> tuple[list[str], bool]:
     """The files to read, and whether any folder had none."""
-    files, failed = [], False
+    files, failed, suffixes = [], False, IMAGE_SUFFIXES + UNREADABLE_SUFFIXES
     for path in paths:
-        found = [str(file) for file in find_images(path)] if Path(path).is_dir() else [path]
+        found = [str(file) for file in find_files(path, suffixes)] if Path(path).is_dir() else [path]
         if not found:
             report(InputError(f"{path}: no pictures in this folder"))
             failed = True

@@ -31,7 +31,7 @@ def draw_worst(protocol: str, pairs: Sequence[tuple[Page, Page]], count: int, fo
     for stale in folder.glob("worst_*.jpg"):
         stale.unlink()
     for rank, (truth, result, marks) in enumerate(worst, 1):
-        drawn = draw_marks(read_image(truth.file, apply_exif=truth.apply_exif), truth, result, marks)
+        drawn = draw_marks(read_image(truth.file, truth.apply_exif, truth.frame), truth, result, marks)
         write_image(folder / f"worst_{rank:03}_{Path(truth.file).stem}.jpg", drawn)
 
 

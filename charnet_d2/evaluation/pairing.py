@@ -25,7 +25,7 @@ def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Pag
     paired: dict[int, Page] = {}
     problems = defaultdict(list)
     for result in results:
-        numbers = index.find(result.file)
+        numbers = index.find(result)
         if not numbers:
             problems["results for pictures that are not in the truth"].append(result.file)
         elif len(numbers) > 1:
@@ -37,28 +37,28 @@ def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Pag
             paired[numbers[0]] = result
     if problems:
         raise InputError("; ".join(f"{cause}: {_listed(names)}" for cause, names in problems.items()))
-    return [(page, paired.get(number, Page(page.file, ()))) for number, page in enumerate(pages)]
+    return [(page, paired.get(number, Page(page.file, (), frame=page.frame))) for number, page in enumerate(pages)]
 
 
 class _Index:
     def __init__(self, pages: list[Page]) -> None:
         self._paths = [_path(page.file) for page in pages]
-        self._by_folders: dict[Folders, dict[str, list[int]]] = defaultdict(dict)
+        self._by_folders: dict[Folders, dict[tuple[str, int], list[int]]] = defaultdict(dict)
         seen, repeated = set(), []
-        for number, path in enumerate(self._paths):
-            if path in seen:
+        for number, (page, path) in enumerate(zip(pages, self._paths, strict=True)):
+            if (path, page.frame) in seen:
                 repeated.append(str(path))
-            seen.add(path)
+            seen.add((path, page.frame))
             for folders in _innermost_folders(path):
-                self._by_folders[folders].setdefault(_picture_name(path), []).append(number)
+                self._by_folders[folders].setdefault((_picture_name(path), page.frame), []).append(number)
         if repeated:
             raise InputError(f"pictures that are in the truth twice: {_listed(repeated)}")
 
-    def find(self, file: str) -> list[int]:
-        """The numbers of the pages that this name fits best."""
-        path = _path(file)
+    def find(self, result: Page) -> list[int]:
+        """The numbers of the pages that this result fits best."""
+        path = _path(result.file)
         folders = next((tail for tail in _innermost_folders(path) if tail in self._by_folders), ())
-        numbers = self._by_folders[folders].get(_picture_name(path), [])
+        numbers = self._by_folders[folders].get((_picture_name(path), result.frame), [])
         numbers = [n for n in numbers if self._paths[n].parent.parts == folders] or numbers
         return [n for n in numbers if self._paths[n].name == path.name] or numbers
 
