@@ -13,6 +13,7 @@ setup(
         "numpy",
         "opencv-python-headless",
         "openvino>=2025.0",
+        "openvino-telemetry>=2026.5.1",  # OpenVINO brings it in, and 2025's ignores our opt-out.
         "pillow>=10.1",
         "rapidfuzz",
         "shapely>=2.1",

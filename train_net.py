@@ -1,21 +1,23 @@
 #!/usr/bin/env python
 """Train or evaluate CharNet, with detectron2's usual arguments.
 
-python train_net.py --config-file configs/quick.yaml
-python train_net.py --config-file configs/lite.yaml --eval-only DATASETS.TEST "['icdar2015_test']"
+Example: python train_net.py --config-file configs/quick.yaml
+Example: python train_net.py --config-file configs/lite.yaml --eval-only DATASETS.TEST "['icdar2015_test']"
 """
 
 import argparse
 from pathlib import Path
 
-from detectron2.engine import default_argument_parser
+from charnet_d2.errors import InputError, exit_on_bad_input, training_packages
 
-from charnet_d2.config import load_config
-from charnet_d2.engine.checkpointer import TIMM_SCHEME, load_weights
-from charnet_d2.engine.running import launch_ranks, prepare_run
-from charnet_d2.engine.trainer import CharNetTrainer
-from charnet_d2.engine.weights import read_weights
-from charnet_d2.errors import InputError, exit_on_bad_input
+with exit_on_bad_input(), training_packages("train_net.py"):
+    from detectron2.engine import default_argument_parser
+
+    from charnet_d2.config import load_config
+    from charnet_d2.engine.checkpointer import TIMM_SCHEME, load_weights
+    from charnet_d2.engine.running import launch_ranks, prepare_run
+    from charnet_d2.engine.trainer import CharNetTrainer
+    from charnet_d2.engine.weights import read_weights
 
 
 def main(args: argparse.Namespace) -> None:
