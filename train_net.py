@@ -6,11 +6,13 @@ Example: python train_net.py --config-file configs/lite.yaml --eval-only DATASET
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from charnet_d2.errors import InputError, exit_on_bad_input, training_packages
 
 with exit_on_bad_input(), training_packages("train_net.py"):
+    from detectron2.config import CfgNode
     from detectron2.engine import default_argument_parser
 
     from charnet_d2.config import load_config
@@ -20,8 +22,7 @@ with exit_on_bad_input(), training_packages("train_net.py"):
     from charnet_d2.engine.weights import read_weights
 
 
-def main(args: argparse.Namespace) -> None:
-    cfg = load_config(args.config_file, args.opts or ())
+def main(cfg: CfgNode, args: argparse.Namespace) -> None:
     last = Path(cfg.OUTPUT_DIR, "last_checkpoint")
     prepare_run(cfg, args)
     if not args.eval_only:
@@ -42,4 +43,5 @@ def main(args: argparse.Namespace) -> None:
 if __name__ == "__main__":
     with exit_on_bad_input():
         arguments = default_argument_parser(epilog=__doc__).parse_args()
-        launch_ranks(main, arguments, load_config(arguments.config_file, arguments.opts or ()).MODEL.DEVICE)
+        config = load_config(arguments.config_file, arguments.opts or ())
+        launch_ranks(partial(main, config), arguments, config.MODEL.DEVICE)

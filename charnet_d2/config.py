@@ -92,6 +92,9 @@ def _add_model(cfg: CfgNode) -> None:
     model.HEAD.BOX_DEPTH = 2
     model.HEAD.READER_WIDTH = 128
     model.HEAD.READER_DEPTH = 3
+    # A residual block for each dilation, along level lines, wherever characters are read. Empty is off.
+    model.HEAD.CONTEXT_DILATIONS = []
+    model.HEAD.CONTEXT_WIDTH = 256
     # False gives a detector of words alone.
     model.HEAD.CHARACTERS = True
     # Adds TextField's branch, which parts touching words.
@@ -108,6 +111,8 @@ def _add_model(cfg: CfgNode) -> None:
     reading.ADAPTIVE = defaults.adaptive
     # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
     reading.LOOKS = defaults.looks
+    # Then read each word that is short of certain from several crops, and keep the commonest reading.
+    reading.VOTE = defaults.vote
     # The least word-branch score of a detection, and the least text score of a word that is reported.
     reading.DETECTION_THRESHOLD = defaults.detection_threshold
     reading.TEXT_THRESHOLD = defaults.text_threshold
@@ -126,6 +131,8 @@ def _add_data(cfg: CfgNode) -> None:
     crop.ANYWHERE = 0.2
     # The share of training pictures that are canvases of straightened words. The second look needs some.
     cfg.INPUT.CANVAS_SHARE = 0.0
+    # The share of the other pictures that train the character branch too. Fewer make a step faster.
+    cfg.INPUT.READ_SCENES = 1.0
     # Accept either case of a letter in DATASETS.TRAIN. Case is then learned from rendered text alone.
     cfg.INPUT.ANY_CASE = False
 
@@ -137,8 +144,6 @@ def _add_data(cfg: CfgNode) -> None:
     synth.FONTS = []
     synth.BACKGROUNDS = []
     synth.WORDS = []
-    # Use the installed English dictionary beside WORDS.
-    synth.DICTIONARY = False
     # File name patterns of fonts and photos to leave out.
     synth.EXCLUDE = []
     # See `synth.Style`.

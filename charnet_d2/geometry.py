@@ -14,6 +14,8 @@ import numpy as np
 STRIDE = 4  # pixels per cell of the network's maps
 EPSILON = 1e-6
 _CORNER_SIGNS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]], np.float32)
+_CENTRE_ACROSS_ALONG = np.array([np.full(4, 0.25), _CORNER_SIGNS[:, 1], _CORNER_SIGNS[:, 0]], np.float32)
+_RIGHT, _QUARTER_TURN = np.array([[1, 0], [-1, 1]], np.float32)
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:
@@ -26,22 +28,25 @@ def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1. A zero vector becomes "right"."""
-    nudged = vectors + np.array([EPSILON, 0], np.float32) * (norm(vectors) < EPSILON)[..., None] * 2
-    return nudged / norm(nudged)[..., None]
+    lengths = norm(vectors)[..., None]
+    tiny = lengths < EPSILON
+    return np.where(tiny, _RIGHT, vectors / (lengths + tiny))
 
 
 def downward(directions: np.ndarray) -> np.ndarray:
     """From reading directions, the directions from the text's top to its bottom."""
-    return directions[..., ::-1] * np.array([-1, 1], np.float32)
+    return directions[..., ::-1] * _QUARTER_TURN
 
 
 def quads_to_rects(quads: np.ndarray) -> np.ndarray:
     """The rect through the middles of each quad's sides."""
-    a, b, c, d = (quads[..., corner, :] for corner in range(4))
-    along, across = (b + c - a - d) / 2, (c + d - a - b) / 2
+    # Few NumPy calls, since for one word each costs more than its arithmetic.
+    rects = (_CENTRE_ACROSS_ALONG @ quads).reshape(*quads.shape[:-2], 6)
+    across, along = rects[..., 2:4], rects[..., 4:]
     direction = unit(along)
-    size = np.stack([norm(along), np.abs(dot(across, downward(direction)))], -1)
-    return np.concatenate([(a + b + c + d) / 4, size, direction], -1)
+    rects[..., 2], rects[..., 3] = norm(along), np.abs(dot(across, downward(direction)))
+    along[:] = direction
+    return rects
 
 
 def rects_to_quads(rects: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from . import geometry as geo
 STRIP_HEIGHT = 32
 WORD_HEIGHT = 24
 END_MARGIN = 14  # room to recover a character that the outline missed
-STRETCH = 1.5  # widening gives narrow characters more cells
+_STRETCH = 1.5  # widening gives narrow characters more cells
 MAX_WIDTH = 2048
 _MAX_SUPERSAMPLING = 4
 _BEST_PITCH = 17
@@ -21,14 +22,22 @@ _MAX_GAIN = 4
 
 
 class Strip:
-    """The mapping between a ribbon in a picture and an upright crop of it. A quad's slant is undone too."""
+    """The mapping between a ribbon in a picture and an upright crop of it. A quad's slant is undone too.
 
-    def __init__(self, ribbon: np.ndarray, stretch: float = STRETCH) -> None:
+    Args:
+        characters: how many the word is thought to have. They are then brought to the width that reads best.
+        widening: a further factor on the crop's width.
+    """
+
+    def __init__(self, ribbon: np.ndarray, characters: int | None = None, widening: float = 1.0) -> None:
         rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
+        lengths, heights = rects[:, 2:4].T.tolist()
         self.ribbon, self.line = ribbon, geo.centre_line(ribbon)
-        self._y_scale = WORD_HEIGHT / max(float(rects[:, 3].mean()), 1.0)
-        length = max(float(rects[:, 2].sum()), 1.0)
-        span = min(length * self._y_scale * stretch, MAX_WIDTH - 2 * END_MARGIN)
+        self._y_scale = WORD_HEIGHT / max(sum(heights) / len(heights), 1.0)
+        length, stretch = max(sum(lengths), 1.0), _STRETCH
+        if characters is not None:
+            stretch = min(max(_BEST_PITCH * characters / (length * self._y_scale), _STRETCHES[0]), _STRETCHES[1])
+        span = min(length * self._y_scale * stretch * widening, MAX_WIDTH - 2 * END_MARGIN)
         self.width = geo.STRIDE * math.ceil((span + 2 * END_MARGIN) / geo.STRIDE)
         self.margin = (self.width - span) / 2
         self._x_scale = span / length
@@ -63,15 +72,21 @@ class Strip:
         # Large text is supersampled, so that it does not alias.
         factor = min(math.ceil(0.7 / self._y_scale), _MAX_SUPERSAMPLING)
         size = (self.width * factor, STRIP_HEIGHT * factor)
+        # Past the picture's edge lies plain background. Repeating the edge would smear letters that touch it.
+        (left, right), (top, bottom) = ((min(values), max(values)) for values in self.ribbon.T.tolist())
+        border: dict[str, Any] = {"borderMode": cv2.BORDER_REPLICATE}
+        if min(left, top, image.shape[1] - right, image.shape[0] - bottom) < 1 / self._y_scale:
+            around = image[max(int(top), 0) : max(int(bottom), 0) + 1, max(int(left), 0) : max(int(right), 0) + 1]
+            border = {"borderValue": surrounding_colour(around if around.size else image)}
         if self._affine is not None:
-            matrix = np.column_stack([self._affine[:, :2] / factor, self.to_picture(np.full(2, 0.5 / factor)) - 0.5])
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            crop = cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            matrix = self._affine @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, factor]]) / factor
+            matrix[:, 2] -= 0.5
+            crop = cv2.warpAffine(image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, **border)
         else:
             samples = np.stack(np.meshgrid(np.arange(size[0]), [0, 1]), -1) + 0.5
             first, second = self.to_picture(samples / factor) - 0.5
             grid = first + (second - first) * np.arange(size[1], dtype=np.float32)[:, None, None]
-            crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, **border)
         if factor > 1:
             crop = cv2.resize(crop, (self.width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
         return _normalise(crop)
@@ -87,17 +102,16 @@ class Strip:
         return np.array([[r, d, start - r * self.margin - d * STRIP_HEIGHT / 2] for r, d, start in rows])
 
 
-def stretch_for(ribbon: np.ndarray, character_count: int) -> float:
-    """The stretch that brings a word's characters to the width at which they are read best."""
-    rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
-    pitch = WORD_HEIGHT * rects[:, 2].sum() / max(rects[:, 3].mean(), 1) / max(character_count, 1)
-    return float(np.clip(_BEST_PITCH / max(pitch, 1), *_STRETCHES))
+def surrounding_colour(image: np.ndarray) -> list[float]:
+    """The median along the picture's edges."""
+    edges = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    return np.sort(edges, axis=0, kind="stable")[len(edges) // 2].tolist()
 
 
 def _normalise(crop: np.ndarray) -> np.ndarray:
-    mean, deviation = cv2.meanStdDev(crop)
-    gain = min(max(_WANTED_DEVIATION / max(deviation.mean(), 1), 1), _MAX_GAIN)
-    return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean.mean())
+    mean, deviation = (sum(values.ravel().tolist()) / 3 for values in cv2.meanStdDev(crop))
+    gain = min(max(_WANTED_DEVIATION / max(deviation, 1), 1), _MAX_GAIN)
+    return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean)
 
 
 def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -8,10 +8,9 @@ DATASETS:
 INPUT:
   ANY_CASE: true
 SYNTH:
-  FONTS: [$CHARNET_SYNTH/fonts]
+  FONTS: [$CHARNET_SYNTH/fonts, $CHARNET_SYNTH/common_fonts]
   BACKGROUNDS: [$CHARNET_SYNTH/backgrounds]
-  WORDS: [$CHARNET_SYNTH/scene_words.tsv]
-  DICTIONARY: true
+  WORDS: [$CHARNET_SYNTH/scene_words.tsv, $CHARNET_SYNTH/english.tsv]
   EXCLUDE: [
     # Illegible or not letters.
     redacted*, adobeblank*, codystar*, monofett*, almendradisplay*, londrinaoutline*, leaguescript*, "*hairline*",

@@ -12,6 +12,7 @@ MODEL:
       DILATIONS: [2]
     HEAD:
       READER_WIDTH: 64
+      CONTEXT_DILATIONS: []
     READING:
       MAX_ENLARGEMENT: 1.0
       ADAPTIVE: false
@@ -20,6 +21,8 @@ MODEL:
 DATASETS:
   TRAIN: [rendered_train]
   TEST: [rendered_val]
+INPUT:
+  READ_SCENES: 1.0
 SYNTH:
   SCENE_SHARE: 0.5
   HEIGHTS: [12, 32]

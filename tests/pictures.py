@@ -52,6 +52,6 @@ def write_labelled_set(folder, count=4):
     for number in range(count):
         image, words = draw_lines(["Garden Road", f"EXIT {number}70"], (256, 128), 24 + number, (12, 12))
         image.save(folder / f"{number}.png")
-        pages.append(Page(str(folder / f"{number}.png"), words))
+        pages.append(Page(str(folder / f"{number}.png"), words, *image.size))
     write_jsonl(pages, folder / "labels.jsonl")
     return folder / "labels.jsonl"

@@ -15,11 +15,12 @@ from charnet_d2 import geometry as geo
 from charnet_d2.alphabet import Alphabet
 from charnet_d2.data import targets
 from charnet_d2.data.regions import build_regions
+from charnet_d2.decoding import voting
 from charnet_d2.decoding.correction import correct
 from charnet_d2.decoding.lexicon import Lexicon
 from charnet_d2.decoding.maps import select_cells
 from charnet_d2.decoding.merging import merge
-from charnet_d2.decoding.readings import read_words
+from charnet_d2.decoding.readings import Reading, read_words
 from charnet_d2.decoding.words import find_words
 from charnet_d2.modeling.losses import field_target
 from charnet_d2.synth import Renderer, Style
@@ -41,7 +42,8 @@ def straight_word(text, x, y, angle=0.0, height=24, pitch=14):
 
 
 def make_targets(words, size):
-    return targets.build_targets(build_regions(words, [word.polygon for word in words], ALPHABET, False), size, size)
+    regions = build_regions(words, [word.polygon for word in words], ALPHABET, False)
+    return targets.word_targets(regions, size, size), targets.character_targets(regions, size, size)
 
 
 def as_output(target):
@@ -99,6 +101,7 @@ def test_rendered_scenes_come_back():
     for seed in range(15):
         _, words = renderer.render(384, 384, Random(seed))
         found = [reading.text for reading in decode(perfect_outputs(words, 384))]
+        words = [word for word in words if not word.ignored]
         right, total = right + sum(word.text in found for word in words), total + len(words)
     assert total > 80
     assert right / total > 0.95
@@ -109,6 +112,15 @@ def test_there_is_no_cap_on_the_number_of_words():
     words = [straight_word(f"{number:04}", x, y, height=14, pitch=9) for number, (x, y) in enumerate(places)]
     assert len(words) > 2500
     assert sorted(reading.text for reading in decode(perfect_outputs(words, 1520))) == [word.text for word in words]
+
+
+def test_the_commonest_reading_beats_a_surer_lone_one(monkeypatch):
+    blank = Reading.unread(straight_word("WORK", 50, 20).polygon, 0.9)
+    first, certain = replace(blank, text="WDRK", score=0.9), replace(blank, text="OK", score=1.0)
+    crops = [[replace(blank, text="WORK", score=0.7)]] * 4 + [[], [replace(blank, text="W0RK", score=0.8)]]
+    monkeypatch.setattr(voting, "look_again", lambda *_: crops)
+    voted = voting.vote(None, None, [first, certain])
+    assert [(reading.text, reading.score) for reading in voted] == [("WORK", pytest.approx(0.4)), ("OK", 1.0)]
 
 
 def test_a_blank_map_has_no_words():

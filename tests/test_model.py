@@ -9,7 +9,7 @@ from detectron2.modeling import build_model
 from detectron2.structures import Instances, RotatedBoxes
 from detectron2.utils.visualizer import Visualizer
 from overfit import overfit
-from pictures import SIGN_WORDS, bgr, draw_lines
+from pictures import SIGN, SIGN_WORDS, bgr, draw_lines, write_labelled_set
 
 from charnet_d2 import InputError, Page, TextVisualizer, Word, get_config
 from charnet_d2.alphabet import Alphabet
@@ -19,6 +19,7 @@ from charnet_d2.data.mapper import TextDatasetMapper
 from charnet_d2.engine.solver import build_lr_scheduler, build_optimizer
 from charnet_d2.engine.trainer import CharNetTrainer
 from charnet_d2.evaluation.evaluator import TextEvaluator
+from charnet_d2.modeling.context import LineContext
 from charnet_d2.modeling.losses import iou_loss, mined_score_loss, recognition_loss
 from charnet_d2.structures import words_to_instances
 
@@ -116,7 +117,8 @@ def test_an_fpn_works_by_config_alone(levels):
     cfg.merge_from_list(["MODEL.BACKBONE.NAME", "build_resnet_fpn_backbone", "MODEL.FPN.IN_FEATURES", levels])
     model = build_model(cfg).eval()
     side = model.size_multiple
-    assert model.dense(torch.zeros(1, 3, side, 3 * side))["words"].shape == (1, side // 4, 3 * side // 4, 7)
+    words = model.head(model.features(torch.zeros(1, 3, side, 3 * side)))["words"]
+    assert words.shape == (1, side // 4, 3 * side // 4, 7)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +139,37 @@ def test_losses_are_finite_at_batch_size_one(words, tmp_path):
     for _ in range(5):
         sum(model([mapped(cfg, tmp_path, words)]).values()).backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.requires_grad)
+
+
+def test_pictures_without_character_targets_train_the_word_branch_alone(tmp_path):
+    cfg = get_config("finetune")
+    cfg.MODEL.CHARNET.NORM = cfg.MODEL.RESNETS.NORM = "GN"  # so that pictures do not affect each other
+    model, read, unread = build_model(cfg), mapped(cfg, tmp_path), mapped(cfg, tmp_path)
+    del unread["char_targets"]
+    both, alone = model([unread, read]), model([read])
+    assert both["loss_char_score"].item() == pytest.approx(alone["loss_char_score"].item(), rel=0.01)
+    losses = model([unread])
+    sum(losses.values()).backward()
+    assert losses["loss_char_score"] == 0 < losses["loss_word_score"]
+    assert all(weight.grad is not None for weight in model.parameters() if weight.requires_grad)
+
+
+def test_a_fresh_line_context_changes_nothing_and_a_trained_one_reaches_along_the_line():
+    context, features = LineContext(8, 16, [1, 2, 4], "").eval(), torch.rand(1, 8, 8, 64, requires_grad=True)
+    assert not context(features).any()
+    torch.nn.init.ones_(context.up.weight)
+    context(features)[0, :, 1, 32].sum().backward()
+    rows, columns = features.grad[0].abs().sum(0).nonzero().T
+    assert set(rows.tolist()) == {0, 1, 2, 3}
+    assert columns.min() < 16 and columns.max() > 48
+
+
+def test_a_batch_gives_the_words_of_its_single_pictures(predictor):
+    images = [bgr(draw_lines(lines, size)[0]) for lines, size in ((SIGN, (480, 270)), (["Harbour 12"], (333, 150)))]
+    batch = predictor.model([{"image": torch.from_numpy(image[..., ::-1].copy()).permute(2, 0, 1)} for image in images])
+    texts = [list(output["instances"].pred_texts) for output in batch]
+    assert texts == [list(predictor(image)["instances"].pred_texts) for image in images]
+    assert texts[1] == ["Harbour", "12"]
 
 
 def test_iou_loss():
@@ -176,8 +209,9 @@ def test_an_unknown_config_lists_the_known():
 
 
 def test_detectron2s_own_evaluator_runs_beside_ours(predictor, tmp_path):
-    loader = CharNetTrainer.build_test_loader(predictor.cfg, "rendered_val")
-    stock = RotatedCOCOEvaluator("rendered_val", output_dir=str(tmp_path))
-    metrics = inference_on_dataset(predictor.model, loader, [TextEvaluator("rendered_val"), stock])
+    name = str(write_labelled_set(tmp_path))  # It has no ignored words, on which the stock evaluator fails.
+    loader = CharNetTrainer.build_test_loader(predictor.cfg, name)
+    stock = RotatedCOCOEvaluator(name, output_dir=str(tmp_path))
+    metrics = inference_on_dataset(predictor.model, loader, [TextEvaluator(name), stock])
     assert metrics["e2e"]["f"] > 70
     assert metrics["bbox"]["AP50"] > 30

@@ -6,7 +6,7 @@ import pytest
 from pictures import SIGN, assert_words, bgr, draw_lines, turn
 from rapidfuzz.distance import Levenshtein
 
-from charnet_d2 import InputError, Page
+from charnet_d2 import InputError, Page, TextSpotter
 from charnet_d2.evaluation.protocols import score_pairs
 
 SIGN_TEXT = "\n".join(SIGN)
@@ -80,8 +80,24 @@ def test_blank_pictures_have_no_words(spotter, size, level):
     assert spotter(np.full((*size, 3), level, np.uint8)).words == ()
 
 
+@pytest.mark.parametrize("preset", ["fast", "accurate"])
+def test_presets(spotter, preset):
+    image, truth = draw_lines()
+    chosen = TextSpotter(preset=preset)
+    assert_words(chosen(image), truth)
+    assert (sum(chosen.reader.settings.megapixels) > sum(spotter.reader.settings.megapixels)) == (preset == "accurate")
+
+
+@pytest.mark.parametrize(("options", "message"), [({"preset": "best"}, "accurate"), ({"device": "gpu"}, "cuda:N")])
+def test_an_unknown_option_lists_the_known(options, message):
+    with pytest.raises(InputError, match=message):
+        TextSpotter(**options)
+
+
 def test_threads_share_a_spotter(spotter):
     texts = [f"Gate {number}" for number in range(20, 32)]
     images = [draw_lines([text], (300 + 16 * index, 120))[0] for index, text in enumerate(texts)]
+    alone = [spotter(image).to_json() for image in images]
+    assert len(set(alone)) == len(texts)
     with ThreadPoolExecutor(4) as pool:
-        assert [page.text for page in pool.map(spotter, images)] == texts
+        assert [page.to_json() for page in pool.map(spotter, images)] == alone

@@ -9,7 +9,7 @@ from charnet_d2 import geometry as geo
 from charnet_d2.alphabet import PRINTABLE_ASCII, UNKNOWN, Alphabet
 from charnet_d2.cli import main
 from charnet_d2.data.formats import read_labels
-from charnet_d2.synth import Renderer, fonts, layout, words
+from charnet_d2.synth import Renderer, Style, fonts, layout, words
 
 CYRILLIC = "абвгдежзиклмнопрстуфхцчшыэюя"
 
@@ -23,7 +23,7 @@ CYRILLIC = "абвгдежзиклмнопрстуфхцчшыэюя"
     ],
 )
 def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block):
-    for seed, font in enumerate(font for font in fonts.load_fonts([])[::15] if font.covers(PRINTABLE_ASCII)):
+    for seed, font in enumerate(font for font in fonts.FontSource([]).fonts[::15] if font.covers(PRINTABLE_ASCII)):
         block = set_block(font, Random(seed))
         covered = np.zeros_like(block.mask)
         for corners in block.char_quads:
@@ -39,9 +39,19 @@ def test_labels_are_whole_and_the_seed_fixes_the_picture():
         image, found = renderer.render(256, 192, Random(seed))
         assert np.array_equal(image, renderer.render(256, 192, Random(seed))[0])
         for word in found:
-            assert "".join(char.text for char in word.chars) == word.text
+            assert "".join(char.text for char in word.chars) == ("" if word.ignored else word.text)
             assert geo.signed_area(word.polygon) > 0
             assert ((word.polygon >= 0) & (word.polygon <= (256, 192))).all()
+
+
+def test_words_that_glare_wipes_out_are_ignored(monkeypatch):
+    def ignored_share():
+        renderer = Renderer(style=Style(degraded=1))
+        return np.mean([word.ignored for seed in range(20) for word in renderer.render(256, 256, Random(seed))[1]])
+
+    assert ignored_share() < 0.2
+    monkeypatch.setattr("charnet_d2.synth.renderer._photograph", lambda image, *_: np.full_like(image, 255))
+    assert ignored_share() == 1
 
 
 def test_it_needs_no_files(monkeypatch, tmp_path):
@@ -53,11 +63,12 @@ def test_it_needs_no_files(monkeypatch, tmp_path):
 def test_a_new_alphabet_uses_only_fonts_that_have_it():
     assert not fonts.Font(None).covers("ж")
     renderer = Renderer(Alphabet(CYRILLIC))
-    text = "".join(word.text for seed in range(10) for word in renderer.render(256, 256, Random(seed))[1])
+    found = (word for seed in range(10) for word in renderer.render(256, 256, Random(seed))[1])
+    text = "".join(char.text for word in found for char in word.chars)
     assert len(set(text.lower())) > 20
     assert set(text.lower()) <= set(CYRILLIC)
     with pytest.raises(InputError, match="no font has these characters of the alphabet: \U00013000"):
-        Renderer(Alphabet("a\U00013000"), fonts=[str(fonts.load_fonts([])[0].path)])
+        Renderer(Alphabet("a\U00013000"), fonts=[str(fonts.FontSource([]).fonts[0].path)])
 
 
 def test_alphabet_files_as_people_save_them(tmp_path):

@@ -65,7 +65,7 @@ def run(*command, **environment):
 
 
 def train_here(opts, resume=False, eval_only=False):
-    train_net.main(Namespace(config_file=CONFIG, opts=opts, resume=resume, eval_only=eval_only))
+    train_net.main(load_config(CONFIG, opts), Namespace(config_file=CONFIG, resume=resume, eval_only=eval_only))
 
 
 def make_trainer(opts, resume=False):

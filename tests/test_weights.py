@@ -1,5 +1,6 @@
 import json
 import os
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -11,9 +12,13 @@ from torchvision.models import resnet18
 
 from charnet_d2 import InputError, TextSpotter, get_config
 from charnet_d2.cli import main
+from charnet_d2.decoding.maps import select_cells
 from charnet_d2.decoding.network import run_padded
+from charnet_d2.decoding.readings import read_words
+from charnet_d2.decoding.words import find_words
 from charnet_d2.engine.checkpointer import initialise
 from charnet_d2.engine.weights import read_weights, save_weights
+from charnet_d2.runtime import exported
 from charnet_d2.runtime.trained import load_model
 
 LITE = "charnet://lite"
@@ -83,16 +88,30 @@ def test_the_embedded_files_agree_with_the_config(spotter):
 
 def test_onnx_matches_torch_at_sizes_it_was_not_exported_at(tmp_path):
     assert main(["export", LITE, "--output", str(tmp_path / "float.onnx")]) == 0
-    exported, trained = TextSpotter(tmp_path / "float.onnx"), TextSpotter(LITE)
+    onnx, trained = TextSpotter(tmp_path / "float.onnx"), TextSpotter(LITE)
     for size in ((480, 270), (333, 701)):
         image = bgr(draw_lines(size=size)[0])
-        ours, theirs = exported(image), trained(image)
+        ours, theirs = onnx(image), trained(image)
         assert [word.text for word in ours] == [word.text for word in theirs] == SIGN_WORDS
         assert np.array([word.polygon for word in ours]) == pytest.approx(
             np.array([word.polygon for word in theirs]), abs=0.1
         )
-        ours, theirs = (run_padded(s.reader.network, image, True) for s in (exported, trained))
+        ours, theirs = (run_padded(s.reader.network, image, True) for s in (onnx, trained))
         assert ours.class_logits == pytest.approx(theirs.class_logits, abs=0.01)
+
+
+def test_an_exported_batch_gives_the_words_of_its_single_pictures(spotter):
+    network, path = spotter.reader.network, str(files("charnet_d2") / "weights/lite.onnx")
+    compiled = exported.openvino.Core().compile_model(path, "CPU", exported.OPTIONS)
+    images = np.stack([bgr(draw_lines([text], (256, 64), 24, (16, 16))[0]) for text in ("GARDEN", "HARBOUR", "2048")])
+
+    def texts(maps):
+        outlines = find_words(maps.words, maps.shape)
+        return [reading.text for reading in read_words(maps, outlines.ribbons, outlines.scores, network.alphabet)]
+
+    outputs = compiled(images)
+    batched = [texts(select_cells({name: outputs[name][index] for name in exported.OUTPUTS})) for index in range(3)]
+    assert batched == [texts(network.maps(image, True)) for image in images] == [["GARDEN"], ["HARBOUR"], ["2048"]]
 
 
 def test_int8_export_reads(tmp_path, monkeypatch):

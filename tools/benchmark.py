@@ -1,27 +1,26 @@
 """Time and score the embedded model beside RapidOCR: in turns, in one run, on the same decoded pictures.
 
 Example: pip install rapidocr==3.10.0 && python tools/benchmark.py --dataset icdar2015_test
+With --interfaces, time each of our own interfaces instead. Both need an idle machine.
 """
 
 import argparse
 import os
 import time
 from collections.abc import Callable, Iterable
-from random import Random
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 from tabulate import tabulate
+from timing.pages import printed_page
 
 from charnet_d2 import Page, TextSpotter, Word
 from charnet_d2.data.catalog import load_dataset, record_to_page
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.images import read_image, read_labelled_image
+from charnet_d2.images import read_labelled_image
 
 Engine = Callable[[np.ndarray], Iterable[Word]]
 # The peer gets the best of these filters on the very pictures that it is scored on. We get our defaults.
 _PEER_FILTERS = [(score, length) for score in (0.5, 0.7, 0.8, 0.9, 0.95) for length in (1, 3)]
-_PROSE = "the harbour market opens every Monday with fresh bread and coffee from 1998 until late evening"
 _SETTLING_SECONDS = 0.02  # lets one engine's threads stop spinning before the other is timed
 
 
@@ -38,20 +37,6 @@ def rapidocr() -> Engine:
         return [Word(text, np.array(box, np.float32), score) for text, score, box in words]
 
     return read
-
-
-def printed_page(words_per_line: int, line_count: int, seed: int) -> tuple[Page, np.ndarray]:
-    rng, font, words = Random(seed), ImageFont.load_default(22), []
-    image = Image.new("RGB", (110 * words_per_line + 100, 36 * line_count + 100), "white")
-    pen = ImageDraw.Draw(image)
-    for y in range(50, 50 + 36 * line_count, 36):
-        x = 50.0
-        for text in rng.choices(_PROSE.split(), k=words_per_line):
-            pen.text((x, y), text, "black", font)
-            right = x + font.getlength(text)
-            words.append(Word(text, np.array([[x, y + 3], [right, y + 3], [right, y + 26], [x, y + 26]], np.float32)))
-            x = right + 8
-    return Page("", tuple(words)), read_image(image)
 
 
 def compare(title: str, pictures: Iterable[tuple[Page, np.ndarray]], ours: Engine, peer: Engine) -> list[object]:
@@ -79,16 +64,31 @@ def compare(title: str, pictures: Iterable[tuple[Page, np.ndarray]], ours: Engin
     return [title, len(truths), our_ms, peer_ms, peer_ms / our_ms, f_score(0, 0, 1), peer_f]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--dataset", nargs="+", default=["icdar2015_val"], help="names or label files")
-    parser.add_argument("--weights", help="default: the embedded model")
-    args = parser.parse_args()
-    engines = TextSpotter(args.weights), rapidocr()
-    rows = []
-    for name in args.dataset:
+def beside_peer(datasets: list[str], spotter: TextSpotter) -> str:
+    engines, rows = (spotter, rapidocr()), []
+    for name in datasets:
         pages = map(record_to_page, load_dataset(name))
         rows.append(compare(name, ((page, read_labelled_image(page)) for page in pages), *engines))
     rows.append(compare("pages of 400 words", (printed_page(10, 40, seed) for seed in range(5)), *engines))
     headers = ["pictures", "count", "our ms", "RapidOCR ms", "ratio", "our end-to-end F", "RapidOCR's"]
-    print(tabulate(rows, headers, tablefmt="github", floatfmt=("", "", ".1f", ".1f", ".2f", ".1f", ".1f")))
+    return tabulate(rows, headers, tablefmt="github", floatfmt=("", "", ".1f", ".1f", ".2f", ".1f", ".1f"))
+
+
+def interfaces(dataset: str, config_file: str) -> str:
+    from timing import detectron, reading
+
+    rows = [*reading.measure(dataset), *detectron.measure(dataset, config_file)]
+    return tabulate(rows, ["interface", "ms", "notes"], tablefmt="github", floatfmt=".1f")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--dataset", nargs="+", default=["icdar2015_val"], help="names or label files")
+    parser.add_argument("--weights", help="to set beside the peer; default: the embedded model")
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--interfaces", metavar="CONFIG", help="the config whose training is timed")
+    args = parser.parse_args()
+    if args.interfaces:
+        print(interfaces(args.dataset[0], args.interfaces))
+    else:
+        print(beside_peer(args.dataset, TextSpotter(args.weights, preset=args.preset)))

@@ -11,7 +11,7 @@ from charnet_d2 import geometry as geo
 from charnet_d2.images import write_image
 from charnet_d2.photometry import add_noise
 from charnet_d2.synth import layout
-from charnet_d2.synth.fonts import load_fonts
+from charnet_d2.synth.fonts import FontSource
 
 SIZE = (960, 480)
 # Text, font, centre, scale, degrees, ink, board.
@@ -26,7 +26,7 @@ SIGNS = [
 
 
 def draw_scene() -> np.ndarray:
-    fonts = {font.path.stem: font for font in load_fonts([]) if font.path}
+    fonts = {font.path.stem: font for font in FontSource([]).fonts if font.path}
     corners = np.array([[(235, 215, 190), (215, 225, 235)], [(175, 195, 205), (190, 185, 170)]], np.uint8)
     image = cv2.resize(corners, SIZE)
     for text, font, centre, scale, degrees, ink, board in SIGNS:

@@ -16,6 +16,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..data.formats.writing import stored_path
+from ..decoding.settings import PRESETS
 from ..errors import InputError, report
 from ..images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, find_files, page_count, read_frames, write_image
 from ..overlay import draw_words
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, metavar="DIR", help="also write results.jsonl there")
     parser.add_argument("--draw", action="store_true", help="write overlays to DIR (default: output)")
     parser.add_argument("--lexicon", metavar="FILE", help="expected words, one a line")
+    parser.add_argument("--preset", choices=PRESETS, default="default", help="trade accuracy against speed")
     add_model_options(parser)
 
 
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from ..runtime.spotter import TextSpotter
 
     files, failed = _find_files(args.paths)
-    spotter = TextSpotter(args.weights, lexicon=args.lexicon, device=args.device)
+    spotter = TextSpotter(args.weights, preset=args.preset, lexicon=args.lexicon, device=args.device)
     folder = args.output or (Path("output") if args.draw else None)
     with ExitStack() as stack:
         results = None

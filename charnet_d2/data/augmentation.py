@@ -92,7 +92,7 @@ class RandomPhotometry(T.Augmentation):
 def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
     """The outline as a first look might find it: a little off, at times far too long or upside down."""
     rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
-    height, line = float(rects[:, 3].mean()), geo.centre_line(ribbon)
+    height, line = float(rects[:, 3].sum()) / len(rects), geo.centre_line(ribbon)
     directions = np.concatenate([rects[:1, 4:], rects[:, 4:]])
     for end, sign in ((0, -1), (-1, 1)):
         growth = rng.uniform(0.5, 3) if rng.random() < 0.05 else rng.gauss(0, 0.17)
@@ -100,7 +100,7 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
     down = geo.downward(directions) * height
     if len(ribbon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.
         down[:] = (ribbon[2] + ribbon[3] - ribbon[0] - ribbon[1]) / 2
-    line += down * (rng.gauss(0, 0.06) + np.linspace(-1, 1, len(line))[:, None] * rng.gauss(0, 0.06))
+    line += down * (rng.gauss(0, 0.06) + (np.arange(len(line))[:, None] * 2 / len(rects) - 1) * rng.gauss(0, 0.06))
     down *= math.exp(rng.gauss(0.02, 0.12)) / 2
     jittered = geo.join_rails(line - down, line + down)
     return geo.turn_over(jittered) if rng.random() < 0.06 else jittered

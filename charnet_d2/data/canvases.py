@@ -7,17 +7,18 @@ import numpy as np
 
 from .. import geometry as geo
 from ..photometry import log_uniform
-from ..strips import STRETCH, STRIP_HEIGHT, Strip, pack, stretch_for
+from ..strips import STRIP_HEIGHT, Strip, pack
 from .augmentation import RandomPhotometry, jitter_ribbon
 from .mapper import Scene
 from .regions import move_regions, shift_regions
 
 Crop = tuple[np.ndarray, np.ndarray]  # a picture and its regions
 
-_LOW_WATER = 48  # crops kept in hand, so that a canvas mixes many pictures
+_LOW_WATER = 96  # crops kept in hand, so that a canvas mixes many pictures
 _HIGH_WATER = 400
-_WORDS_PER_SCENE = 24
+_WORDS_PER_SCENE = 32
 _NARROWEST_CROP = 32
+_SEARCHED = 48  # for a crop that fits a gap
 
 
 class StripPool:
@@ -26,11 +27,12 @@ class StripPool:
     Args:
         repeats: how many differently jittered crops each word gives, to spread the cost of loading a picture.
         decoys: crops of arbitrary places, per scene, which teach the second look to reject.
+        blur: the greatest radius of the blur that some crops get.
     """
 
-    def __init__(self, next_scene: Callable[[], Scene], repeats: int, decoys: float, rng: Random) -> None:
+    def __init__(self, next_scene: Callable[[], Scene], repeats: int, decoys: float, blur: float, rng: Random) -> None:
         self._next_scene, self._repeats, self._decoys, self._rng = next_scene, repeats, decoys, rng
-        self._photometry = RandomPhotometry(invert=0.3, blur=1.7)
+        self._photometry = RandomPhotometry(invert=0.3, blur=blur)
         self._crops: list[Crop] = []
 
     def add(self, scene: Scene) -> None:
@@ -39,7 +41,7 @@ class StripPool:
             return
         # A word without character boxes teaches only the word branch, so it comes up less often.
         ribbons = [
-            (ribbon, stretch_for(ribbon, len(word.text)) if rng.random() < 0.6 else STRETCH)
+            (ribbon, len(word.text) if rng.random() < 0.6 else None)
             for word, ribbon in zip(scene.words, scene.ribbons, strict=True)
             for _ in range(self._repeats)
             if not word.ignored and (word.chars or rng.random() < 0.3)
@@ -48,9 +50,9 @@ class StripPool:
             height, angle = log_uniform(rng, 10, 60), rng.gauss(0, 0.2)
             centre = np.array(scene.image.shape[1::-1]) * (rng.random(), rng.random())
             rect = np.array([*centre, height * rng.uniform(1, 3), height, np.cos(angle), np.sin(angle)])
-            ribbons.append((geo.rects_to_quads(rect), STRETCH))
-        for ribbon, stretch in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
-            strip = Strip(jitter_ribbon(ribbon, rng), stretch * log_uniform(rng, 0.82, 1.18))
+            ribbons.append((geo.rects_to_quads(rect), None))
+        for ribbon, characters in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
+            strip = Strip(jitter_ribbon(ribbon, rng), characters, log_uniform(rng, 0.82, 1.18))
             regions = move_regions(scene.regions, strip.from_picture, (strip.width, STRIP_HEIGHT))
             self._crops.append((self._photometry.apply(strip.cut(scene.image), rng), regions))
 
@@ -58,9 +60,10 @@ class StripPool:
         """A crop, cut short if it is wider than the room. With `must_fit`, one that fits is preferred."""
         while len(self._crops) < _LOW_WATER:
             self.add(self._next_scene())
-        order = self._rng.sample(range(len(self._crops)), _LOW_WATER)
+        start = self._rng.randrange(len(self._crops))
+        order = range(start, start - _SEARCHED, -1)
         fitting = (index for index in order if must_fit and self._crops[index][0].shape[1] <= room)
-        image, regions = self._crops.pop(next(fitting, order[0]))
+        image, regions = self._crops.pop(next(fitting, start))
         if must_fit and image.shape[1] > room:
             self._crops.append((image, regions.copy()))  # it only fills a gap here, so it gets another turn
         regions["window"][:, 2] = min(image.shape[1], room)

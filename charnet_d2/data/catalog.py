@@ -19,14 +19,13 @@ import cv2
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
-from ..errors import InputError
+from ..errors import InputError, blame
 from ..images import FilePath
 from ..results import IGNORED_TEXT, Page, Word
 from ..synth import Renderer, Style
 from ..synth.dataset import LABELS_FILE, write_dataset
 from .formats import read_labels
 from .formats.lazy import LazySequence
-from .formats.source import blame
 from .formats.words import box_corners, make_size, make_word
 from .formats.writing import cache_folder
 

@@ -17,7 +17,7 @@ from ..results import Page, Word
 from .augmentation import RandomPhotometry, RandomTextCrop
 from .catalog import Record, record_to_page
 from .regions import Kind, build_regions, move_regions
-from .targets import build_targets
+from .targets import character_targets, word_targets
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,11 @@ class TextDatasetMapper:
         transforms = self.augmentations(inputs)
         return inputs.image, move_regions(scene.regions, transforms.apply_coords, inputs.image.shape[1::-1])
 
-    def to_input(self, image: np.ndarray, regions: np.ndarray) -> dict[str, Any]:
+    def to_input(self, image: np.ndarray, regions: np.ndarray, characters: bool = True) -> dict[str, Any]:
+        builders = {"word_targets": word_targets} | ({"char_targets": character_targets} if characters else {})
         # Tensors leave a worker by shared memory. Arrays would fill its pipe, and hang it if the trainer is killed.
-        words, chars = map(torch.from_numpy, build_targets(regions, *image.shape[:2]))
-        return {"image": self._to_tensor(image), "word_targets": words, "char_targets": chars}
+        targets = {name: torch.from_numpy(build(regions, *image.shape[:2])) for name, build in builders.items()}
+        return {"image": self._to_tensor(image), **targets}
 
     def _to_tensor(self, image: np.ndarray) -> torch.Tensor:
         ordered = image[..., ::-1] if self.image_format == "RGB" else image

@@ -19,7 +19,6 @@ from ..errors import InputError
 from ..results import Word
 from ..strips import STRIP_HEIGHT
 from ..synth import Renderer, Style
-from ..synth.words import installed_lists
 from .augmentation import fresh_rng
 from .canvases import Crop, StripPool, fill_canvas
 from .catalog import Record, load_dataset, record_to_page
@@ -39,6 +38,7 @@ class TrainingStream(IterableDataset):
         renderer: None to use `records` alone.
         rendered: the share of scenes, and `rendered_words` that of straightened words, from the renderer.
         canvases: the share of inputs that are canvases of straightened words.
+        read_scenes: the share of scenes that train the character branch, as every canvas does.
     """
 
     def __init__(
@@ -50,26 +50,29 @@ class TrainingStream(IterableDataset):
         rendered: float,
         rendered_words: float,
         canvases: float,
+        read_scenes: float = 1.0,
     ) -> None:
         self.records, self.mapper, self.renderer, self.size = records, mapper, renderer, size
         self.rendered, self.rendered_words = (rendered, rendered_words) if len(records) else (1.0, 1.0)
-        self.canvases = canvases
+        self.canvases, self.read_scenes = canvases, read_scenes
         # Words that replace those of a record, by its index. Workers see them from their next start.
         self.relabelled: Mapping[int, tuple[Word, ...]] = {}
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         if get_worker_info():
             cv2.setNumThreads(0)
-        for (image, regions), is_canvas in self.crops(fresh_rng()):
-            inputs = self.mapper.to_input(image, regions)
+        rng = fresh_rng()
+        for (image, regions), is_canvas in self.crops(rng):
+            inputs = self.mapper.to_input(image, regions, is_canvas or rng.random() < self.read_scenes)
             if is_canvas:
                 inputs["word_targets"][..., [SCORE_WEIGHT, BOX_WEIGHT]] *= _CANVAS_WORD_WEIGHT
             yield inputs
 
     def crops(self, rng: Random) -> Iterator[tuple[Crop, bool]]:
         """Pictures with their regions, and whether each is a canvas."""
-        labelled = StripPool(lambda: self._load(rng), repeats=2, decoys=0.8, rng=rng)
-        rendered = StripPool(lambda: self._render(rng), repeats=1, decoys=0.1, rng=rng)
+        labelled = StripPool(lambda: self._load(rng), repeats=2, decoys=0.6, blur=1.7, rng=rng)
+        rendered = StripPool(lambda: self._render(rng), repeats=2, decoys=0.2, blur=0.9, rng=rng)
+        photo_crops = self._photo_crops(labelled, rng)
         for step in count(rng.randrange(1000)):
             place = step * _GOLDEN_RATIO % 1
             if place < self.canvases:
@@ -78,11 +81,22 @@ class TrainingStream(IterableDataset):
                     True,
                 )
                 continue
-            is_rendered = place < self.canvases + (1 - self.canvases) * self.rendered
-            scene = self._render(rng) if is_rendered else self._load(rng)
+            if place < self.canvases + (1 - self.canvases) * self.rendered:
+                scene = self._render(rng)
+                if self.canvases:
+                    rendered.add(scene)
+                yield (scene.image, scene.regions), False
+            else:
+                yield next(photo_crops), False
+
+    def _photo_crops(self, pool: StripPool, rng: Random) -> Iterator[Crop]:
+        while True:
+            scene = self._load(rng)
             if self.canvases:
-                (rendered if is_rendered else labelled).add(scene)
-            yield (scene.image, scene.regions) if is_rendered else self.mapper.augment(scene), False
+                pool.add(scene)
+            # Decoding a photo costs more than cropping it, so one that dwarfs a crop gives two.
+            for _ in range(1 + (scene.image[..., 0].size > 8 * self.size**2)):
+                yield self.mapper.augment(scene)
 
     def _load(self, rng: Random) -> Scene:
         index = rng.randrange(len(self.records))
@@ -112,6 +126,7 @@ def build_stream(cfg: CfgNode, mapper: TextDatasetMapper | None = None) -> Train
         synth.SCENE_SHARE,
         synth.WORD_SHARE,
         cfg.INPUT.CANVAS_SHARE,
+        cfg.INPUT.READ_SCENES,
     )
 
 
@@ -122,7 +137,6 @@ def build_renderer(cfg: CfgNode) -> Renderer:
         for paths in (synth.FONTS, synth.BACKGROUNDS, synth.WORDS)
     )
     style = Style(tuple(synth.HEIGHTS), synth.TURNED, synth.CURVED, synth.STACKED, synth.DEGRADED)
-    words += installed_lists() if synth.DICTIONARY else []
     return Renderer(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), fonts, backgrounds, words, synth.EXCLUDE, style)
 
 

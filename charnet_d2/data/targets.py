@@ -30,23 +30,17 @@ _USUAL_CELL_COUNT = 30
 _GAP_WEIGHT = 2.5
 
 
-def build_targets(regions: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The word and the character targets of a picture."""
-    rects = geo.quads_to_rects(regions["quad"])
-    windows = regions["window"].clip(0, (width, height, width, height))
-    kind, heights = regions["kind"], rects[:, 3]
-    is_character = kind == Kind.CHARACTER
-    ignored = (kind == Kind.IGNORED) | (~is_character & ((heights < _SMALLEST_WORD) | (rects[:, 2] < 1)))
-    unread = ignored | (kind == Kind.WORD_WITHOUT_CHARACTERS) | (heights < _SMALLEST_CHARACTER)
-    targets = []
-    for skipped, shown in ((ignored, ~is_character & ~ignored), (unread, is_character & ~unread)):
-        target = np.zeros((-(-height // geo.STRIDE), -(-width // geo.STRIDE), CHANNELS), np.float32)
-        target[..., SCORE_WEIGHT], target[..., LABEL] = 1, UNKNOWN
-        cells = geo.cover(rects[skipped] + (0, 0, 2, 2, 0, 0), windows[skipped])
-        target[cells.row, cells.column, SCORE_WEIGHT] = 0
-        _paint(target, regions[shown], rects[shown], windows[shown])
-        targets.append(target)
-    return targets[0], targets[1]
+def word_targets(regions: np.ndarray, height: int, width: int) -> np.ndarray:
+    words = regions[regions["kind"] != Kind.CHARACTER]
+    rects = geo.quads_to_rects(words["quad"])
+    ignored = (words["kind"] == Kind.IGNORED) | (rects[:, 3] < _SMALLEST_WORD) | (rects[:, 2] < 1)
+    return _build(words, rects, ignored, ~ignored, height, width)
+
+
+def character_targets(regions: np.ndarray, height: int, width: int) -> np.ndarray:
+    rects, kind = geo.quads_to_rects(regions["quad"]), regions["kind"]
+    unread = (kind == Kind.IGNORED) | (kind == Kind.WORD_WITHOUT_CHARACTERS) | (rects[:, 3] < _SMALLEST_CHARACTER)
+    return _build(regions, rects, unread, (kind == Kind.CHARACTER) & ~unread, height, width)
 
 
 def stack_targets(targets: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:
@@ -56,6 +50,19 @@ def stack_targets(targets: Sequence[np.ndarray], shape: Sequence[int]) -> np.nda
     for padded, target in zip(batch, targets, strict=True):
         padded[: target.shape[0], : target.shape[1]] = target
     return batch
+
+
+def _build(
+    regions: np.ndarray, rects: np.ndarray, skipped: np.ndarray, shown: np.ndarray, height: int, width: int
+) -> np.ndarray:
+    windows = regions["window"].clip(0, (width, height, width, height))
+    target = np.zeros((-(-height // geo.STRIDE), -(-width // geo.STRIDE), CHANNELS), np.float32)
+    target[..., SCORE_WEIGHT], target[..., LABEL] = 1, UNKNOWN
+    if skipped.any():
+        cells = geo.cover(rects[skipped] + (0, 0, 2, 2, 0, 0), windows[skipped])
+        target[cells.row, cells.column, SCORE_WEIGHT] = 0
+    _paint(target, regions[shown], rects[shown], windows[shown])
+    return target
 
 
 def _paint(target: np.ndarray, regions: np.ndarray, rects: np.ndarray, windows: np.ndarray) -> None:

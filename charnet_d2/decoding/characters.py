@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import geometry as geo
 from .maps import Maps
-from .words import group_mean
+from .words import Groups
 
 # In character widths:
 _AGREEMENT = 0.25  # votes this near support each other
@@ -40,30 +40,28 @@ class Characters:
 def find_characters(maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None = None) -> Characters:
     """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own strip."""
     assert maps.chars is not None and maps.class_logits is not None
-    chosen, words, positions = _place_votes(maps, ribbons, windows)
+    rects = maps.chars.rects()
+    chosen, words, positions = _place_votes(maps, rects, ribbons, windows)
     doubt = np.zeros(len(ribbons))
     if not len(chosen):
         return Characters(words, np.zeros((0, 6)), np.zeros(0), maps.class_logits[:0], doubt)
-    cells = maps.chars[chosen]
-    rects, weights = cells.rects(), cells.scores.astype(float)
-    groups, members = _cluster(positions, rects[:, 2], weights)
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    weights = weights[members] ** 2
+    groups, members = _cluster(positions, rects[chosen, 2], maps.chars.scores[chosen].astype(float))
+    cells = chosen[members]
+    scores = maps.chars.scores[cells]
+    shares = groups.shares(scores**2)
 
-    merged = group_mean(groups, rects[members], weights)
+    merged, logits = groups.mean(rects[cells], shares), groups.mean(maps.class_logits[cells], shares)
     merged[:, 4:] = geo.unit(merged[:, 4:])
-    logits = np.add.reduceat(maps.class_logits[chosen[members]] * weights[:, None].astype(np.float32), starts)
-    logits /= np.add.reduceat(weights, starts)[:, None]
     probabilities = np.exp(logits - logits.max(1, keepdims=True))
     probabilities /= probabilities.sum(1, keepdims=True)
-    presence, owners = np.maximum.reduceat(cells.scores[members], starts), words[members][starts]
+    presence, owners = groups.max(scores), words[members[groups.starts]]
     kept = presence >= LEAST_PRESENCE
     np.maximum.at(doubt, owners[~kept], presence[~kept])
     return Characters(owners[kept], merged[kept], presence[kept], probabilities[kept], doubt)
 
 
 def _place_votes(
-    maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None
+    maps: Maps, rects: np.ndarray, ribbons: Sequence[np.ndarray], windows: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cells that lie in a word, their word, and their votes' places on the axis, sorted by those."""
     assert maps.chars is not None
@@ -82,7 +80,7 @@ def _place_votes(
 
     segment = segment_at[tuple(maps.chars.index.T)]
     chosen = np.flatnonzero(segment >= 0)
-    segment, votes = segment[chosen], maps.chars[chosen].rects()
+    segment, votes = segment[chosen], rects[chosen]
     words = owners[segment]
     along = geo.dot(votes[:, :2] - segments[segment, :2], segments[segment, 4:])
     along = along + segments[segment, 2] / 2 + beyond[segment, 0]
@@ -92,8 +90,8 @@ def _place_votes(
     return chosen[order], words[order], positions[order]
 
 
-def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Group sorted votes round their peaks. Returns the group of each vote that has one, and those votes."""
+def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> tuple[Groups, np.ndarray]:
+    """Group sorted votes round their peaks. Returns the groups, and the votes that are in one."""
 
     def neighbours(reach: float) -> np.ndarray:
         return np.searchsorted(positions, positions[:, None] + widths[:, None] * (-reach, reach))
@@ -106,4 +104,4 @@ def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> 
     peaks = np.flatnonzero(np.maximum.reduceat(np.append(ranks, 0), neighbours(_SUPPRESSION).ravel())[::2] == ranks)
     nearest = np.searchsorted((positions[peaks][1:] + positions[peaks][:-1]) / 2, positions)
     members = np.flatnonzero(np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest])
-    return np.unique(nearest[members], return_inverse=True)[1], members
+    return Groups(np.unique(nearest[members], return_inverse=True)[1]), members

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from .. import geometry as geo
-from .network import Network, run_padded
+from ..strips import surrounding_colour
+from .network import SIZE_STEP, Network, run_padded
 from .readings import Reading, read_words
 from .settings import ReadingSettings
 from .words import find_words
@@ -19,19 +20,23 @@ _TALLEST_WORD = 70  # that one pass finds
 _SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
 _SMALL_WORDS_FOR_ZOOM = 20
 _MOST_MEGAPIXELS = 6.0
+_FRAME, _FRAMED_SIDE = 12, 160
+_NEGLIGIBLE_SQUEEZE = 0.015
 
 
 def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Reading]:
     """All that the passes find, in the picture's coordinates. The same word may come from several."""
 
     def run(scaled: np.ndarray) -> list[Reading]:
-        maps = run_padded(network, scaled, characters)
+        # Text may fill a small picture, and the network needs some background round it.
+        frame = _FRAME * (settings.adaptive and min(scaled.shape[:2]) < _FRAMED_SIDE)
+        maps = run_padded(network, _framed(scaled, frame), characters)
         outlines = find_words(maps.words, maps.shape)
         likely = np.flatnonzero(outlines.scores >= settings.candidate_threshold)
         ribbons = [outlines.ribbons[index] for index in likely]
-        factor = np.divide(image.shape[1::-1], scaled.shape[1::-1])
+        factor = _factor(image, scaled)
         readings = read_words(maps, ribbons, outlines.scores[likely].tolist(), network.alphabet)
-        return [reading.moved(lambda points: points * factor) for reading in readings]
+        return [reading.moved(lambda points: (points - frame) * factor) for reading in readings]
 
     scales, readings = _scales(image, settings), []
     for scale in scales:
@@ -58,10 +63,20 @@ def read_in_place(
     network: Network, image: np.ndarray, settings: ReadingSettings, ribbons: Sequence[np.ndarray]
 ) -> list[Reading]:
     """The characters inside trusted outlines, from one pass over the whole picture."""
-    scale = _scales(image, settings)[0]
-    maps = run_padded(network, _resize(image, scale), characters=True)
-    readings = read_words(maps, [ribbon * scale for ribbon in ribbons], [1.0] * len(ribbons), network.alphabet)
-    return [reading.moved(lambda points: points / scale) for reading in readings]
+    scaled = _resize(image, _scales(image, settings)[0])
+    factor, maps = _factor(image, scaled), run_padded(network, scaled, characters=True)
+    readings = read_words(maps, [ribbon / factor for ribbon in ribbons], [1.0] * len(ribbons), network.alphabet)
+    return [reading.moved(lambda points: points * factor) for reading in readings]
+
+
+def _factor(image: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+    return np.divide(image.shape[1::-1], scaled.shape[1::-1], dtype=np.float32)
+
+
+def _framed(image: np.ndarray, width: int) -> np.ndarray:
+    if not width:
+        return image
+    return cv2.copyMakeBorder(image, *[width] * 4, cv2.BORDER_CONSTANT, value=surrounding_colour(image))
 
 
 def _scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:
@@ -82,6 +97,8 @@ def _heights(readings: Sequence[Reading]) -> np.ndarray:
 
 def _resize(image: np.ndarray, scale: float) -> np.ndarray:
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    # A side that just overshoots a step is squeezed, which spares padding it to the next.
+    size = [side - side % SIZE_STEP * (side % SIZE_STEP < _NEGLIGIBLE_SQUEEZE * side) for side in size]
     # Linear sampling skips pixels below half size, and area averaging is fast only for whole factors.
     while image.shape[1] > 2 * size[0] and image.shape[0] > 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))

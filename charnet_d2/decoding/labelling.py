@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from .. import geometry as geo
 from ..orientation import ribbon_candidates, word_ribbon
 from ..results import Character, Word
-from ..strips import Strip, stretch_for
+from ..strips import Strip
 from .first_pass import read_in_place
 from .network import Network
 from .reader import Reader
@@ -47,7 +47,7 @@ def _read_straightened(
     """Words that read badly are tried turned, and those with the wrong count are tried wider."""
 
     def read(tries: list[tuple[int, np.ndarray]], widening: float = 1) -> Iterator[tuple[int, Reading]]:
-        strips = [Strip(ribbon, widening * stretch_for(ribbon, len(words[i].text))) for i, ribbon in tries]
+        strips = [Strip(ribbon, len(words[i].text), widening) for i, ribbon in tries]
         return zip((index for index, _ in tries), read_within(network, image, strips), strict=True)
 
     readings = [reading for _, reading in read(list(enumerate(ribbons)))]

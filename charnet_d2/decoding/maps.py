@@ -36,7 +36,7 @@ class Cells:
         shift = (right - left) / 2 * self.directions + (bottom - top) / 2 * geo.downward(self.directions)
         return np.concatenate([self.points + shift, left + right, top + bottom, self.directions], 1)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Cells":
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Cells":
         field = None if self.field is None else self.field[chosen]
         return Cells(self.index[chosen], self.scores[chosen], self.distances[chosen], self.directions[chosen], field)
 
@@ -55,10 +55,11 @@ def select_cells(outputs: Mapping[str, Any], to_numpy: Callable[[Any], np.ndarra
     """Threshold one picture's maps. They may be tensors on any device: only chosen cells are moved."""
 
     def select(output: Any, least_logit: float) -> Cells:
-        found = (output[..., 0] > least_logit).nonzero()
+        table = output.reshape(rows * columns, -1)
+        found = (table[:, 0] > least_logit).nonzero()
         # NumPy gives a tuple of axes, and torch a table.
-        index = np.stack(found, 1) if isinstance(found, tuple) else to_numpy(found)
-        values = to_numpy(output[index[:, 0], index[:, 1]])
+        found = found[0] if isinstance(found, tuple) else found[:, 0]
+        values, index = to_numpy(table[found]), np.array(np.divmod(to_numpy(found), columns)).T
         scores, distances = 1 / (1 + np.exp(-values[:, 0])), np.exp(values[:, 1:5].clip(max=MAX_LOG_DISTANCE))
         return Cells(index, scores, distances, geo.unit(values[:, 5:7]), values[:, 7:] if values.shape[1] > 7 else None)
 

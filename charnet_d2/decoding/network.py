@@ -8,6 +8,8 @@ import numpy as np
 from ..alphabet import Alphabet
 from .maps import Maps
 
+SIZE_STEP = 32  # Few sizes, since an engine compiles its kernels anew for each.
+
 
 class Network(Protocol):
     alphabet: Alphabet
@@ -20,6 +22,7 @@ class Network(Protocol):
 
 
 def run_padded(network: Network, image: np.ndarray, characters: bool) -> Maps:
-    bottom, right = (-side % network.size_multiple for side in image.shape[:2])
-    padded = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(128, 128, 128))
-    return network.maps(padded, characters)
+    bottom, right = (-side % max(network.size_multiple, SIZE_STEP) for side in image.shape[:2])
+    if bottom or right:
+        image = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(128, 128, 128))
+    return network.maps(image, characters)

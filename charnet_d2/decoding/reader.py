@@ -8,7 +8,7 @@ import numpy as np
 from .. import geometry as geo
 from ..reading_order import group_lines
 from ..results import Word
-from ..strips import Strip, stretch_for
+from ..strips import Strip
 from .correction import correct
 from .first_pass import first_pass
 from .lexicon import Lexicon
@@ -17,6 +17,7 @@ from .network import Network
 from .readings import Reading
 from .second_look import look_again
 from .settings import ReadingSettings
+from .voting import vote
 
 _SURE = 0.85
 _UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
@@ -53,6 +54,8 @@ class Reader:
         tried: list[Reading] = []
         for _ in range(self.settings.looks - 1):
             tried, readings = readings, merge(self._reconsider(image, readings, tried))
+        if self.settings.vote:
+            readings = vote(self.network, image, readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
     def _is_detected(self, reading: Reading) -> bool:
@@ -81,7 +84,7 @@ class Reader:
             if reading not in unchanged
             for ribbon in _alternatives(reading, geo.unit(usual))
         ]
-        strips = [Strip(ribbon, _MISSED_CHARACTERS * stretch_for(ribbon, len(unsure[i].text))) for i, ribbon in tries]
+        strips = [Strip(ribbon, len(unsure[i].text), _MISSED_CHARACTERS) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
         for (index, _), group in zip(tries, look_again(self.network, image, strips), strict=True):
             if group and min(found.score for found in group) > min(old.score for old in best[index]):

@@ -1,4 +1,7 @@
-"""Runs the network again, on straightened crops of words packed into canvases."""
+"""Runs the network again, on straightened crops of words laid end to end on canvases.
+
+A canvas is one row: no room is wasted, and convolutions skip the padding above and below it.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,12 +11,12 @@ import numpy as np
 from .. import geometry as geo
 from ..strips import STRIP_HEIGHT, Strip, pack
 from .maps import Maps
-from .network import Network, run_padded
+from .network import SIZE_STEP, Network, run_padded
 from .readings import Reading, read_words
 from .words import find_words
 
-_CANVAS_WIDTH = 384
-_CANVAS_LENGTH = 16_000  # of all strips on one canvas; bounds the memory for a full page
+_CANVAS_LENGTH = 4096  # bounds the memory for a full page
+_LENGTH_STEP = 8 * SIZE_STEP
 
 
 def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> list[list[Reading]]:
@@ -30,7 +33,7 @@ def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> 
         readings = read_words(maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners])
         for owner, reading in zip(owners, readings, strict=True):
             strip, corner = packed[owner], windows[owner, :2]
-            x, y = reading.ribbon.mean(0) - corner
+            x, y = (reading.ribbon.sum(0) / len(reading.ribbon) - corner).tolist()
             # Anything else is a neighbour that shows in the margin.
             if strip.margin <= x <= strip.width - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
                 groups[owner].append(_to_picture(reading, strip, corner))
@@ -56,8 +59,8 @@ def _canvases(
     canvas_numbers = np.cumsum(widths) // _CANVAS_LENGTH
     for number in np.unique(canvas_numbers):
         chosen = np.flatnonzero(canvas_numbers == number).tolist()
-        width = max(min(widths[chosen].sum(), _CANVAS_WIDTH), widths[chosen].max())
-        canvas, corners = pack([strips[index].cut(image) for index in chosen], width)
+        length = -(-widths[chosen].sum() // _LENGTH_STEP) * _LENGTH_STEP
+        canvas, corners = pack([strips[index].cut(image) for index in chosen], length)
         sizes = np.stack([widths[chosen], np.full(len(chosen), STRIP_HEIGHT)], 1)
         windows = np.concatenate([corners, corners + sizes], 1)
         yield [strips[index] for index in chosen], windows, run_padded(network, canvas, characters=True)

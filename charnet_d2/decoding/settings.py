@@ -1,7 +1,9 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import InputError
+
+PRESETS = ("fast", "default", "accurate")
 
 
 @dataclass(frozen=True)
@@ -12,12 +14,23 @@ class ReadingSettings:
     max_enlargement: float = 2.0
     adaptive: bool = False
     looks: int = 0
+    vote: bool = False
     detection_threshold: float = 0.8
     text_threshold: float = 0.3
 
     def __post_init__(self) -> None:
         if not self.megapixels or min(*self.megapixels, self.max_enlargement) <= 0 or self.looks < 0:
             raise InputError(f"{self}: needs positive megapixels and max_enlargement, and 0 or more looks")
+
+    def with_preset(self, name: str) -> "ReadingSettings":
+        """Presets are relative to these settings, so they suit any weights."""
+        if name not in PRESETS:
+            raise InputError(f"no preset named {name!r}; there are {', '.join(PRESETS)}")
+        if name == "fast":
+            return replace(self, megapixels=[0.55 * min(self.megapixels)], looks=min(self.looks, 2))
+        if name == "accurate":
+            return replace(self, megapixels=[*self.megapixels, 2.25 * max(self.megapixels)], vote=bool(self.looks))
+        return self
 
     @property
     def candidate_threshold(self) -> float:

@@ -24,53 +24,63 @@ class Outlines:
     anchors: np.ndarray
 
 
-def group_mean(groups: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted means of a vector or of a table's rows. Groups are numbered from 0, with none empty."""
-    totals = np.bincount(groups, weights)
-    if values.ndim == 1:
-        return np.bincount(groups, values * weights) / totals
-    return np.stack([np.bincount(groups, column * weights) / totals for column in values.T], 1)
+class Groups:
+    """Runs of consecutive rows. `numbers` rises from 0 with no gaps."""
+
+    def __init__(self, numbers: np.ndarray) -> None:
+        self.numbers, self.sizes = numbers, np.bincount(numbers)
+        self.starts = self.sizes.cumsum() - self.sizes
+
+    def shares(self, weights: np.ndarray) -> np.ndarray:
+        """The weights, scaled to sum to 1 in each group."""
+        return weights / np.add.reduceat(weights, self.starts)[self.numbers]
+
+    def mean(self, values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Of a vector, or of a table's rows."""
+        return np.add.reduceat((values.T * shares).T, self.starts)
+
+    def max(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values, self.starts)
 
 
 def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     if not len(cells.scores):
         return Outlines([], np.zeros(0), np.zeros((0, 2), int))
-    groups = _group_by_core(cells, shape) if cells.field is None else group_by_field(cells, shape)
+    words = _group_by_core(cells, shape) if cells.field is None else group_by_field(cells, shape)
+    order = words.argsort(kind="stable")
+    cells, words = cells[order], words[order]
+    groups = Groups(words)
     top, bottom, left, right = cells.distances.T
-    weights = cells.scores.astype(float) ** 2
-    heights = group_mean(groups, top + bottom, weights)
+    shares = groups.shares(cells.scores.astype(float) ** 2)
+    heights = groups.mean(top + bottom, shares)
     spine = cells.points + (bottom - top)[:, None] / 2 * geo.downward(cells.directions)
-    centres = group_mean(groups, spine, weights)
-    offsets = spine - centres[groups]
-    directions = _directions(groups, cells.directions, offsets, heights, weights)
-    along, below = geo.dot(offsets, directions[groups]), geo.dot(offsets, geo.downward(directions)[groups])
-
-    agrees = geo.dot(cells.directions, directions[groups]) > 0
-    behind, ahead = np.where(agrees, [left, right], [right, left])
-    order = np.argsort(groups, kind="stable")
-    bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
+    centres = groups.mean(spine, shares)
+    offsets = spine - centres[words]
+    directions = _directions(groups, cells.directions, offsets, heights, shares)
+    forward = directions[words]
+    along, below = geo.dot(offsets, forward), geo.dot(offsets, geo.downward(forward))
+    agreements = geo.dot(cells.directions, forward)
 
     def end_at(positions: np.ndarray, remaining: np.ndarray) -> np.ndarray:
         """An end is best known to the cells near it. Those deep in a long word only guess."""
-        depths = np.maximum.reduceat(positions[order], bounds[:-1])[groups] - positions
-        return group_mean(groups, positions + remaining, weights * np.exp(-2 * depths / heights[groups]))
+        depths = groups.max(positions)[words] - positions
+        return groups.mean(positions + remaining, groups.shares(shares * np.exp(-2 * depths / heights[words])))
 
+    behind, ahead = np.where(agreements > 0, [left, right], [right, left])
     start, end = -end_at(-along, behind), end_at(along, ahead)
     middles, lengths = centres + (start + end)[:, None] / 2 * directions, np.maximum(end - start, 1)
     ribbons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
 
-    bend = np.sqrt(group_mean(groups, below**2, weights)) / heights
-    agreement = group_mean(groups, np.abs(geo.dot(cells.directions, directions[groups])), weights)
-    long = np.bincount(groups) * geo.STRIDE**2 > _SHORTEST_CURVE * heights**2 / 2
+    bend = np.sqrt(groups.mean(below**2, shares)) / heights
+    long = groups.sizes * geo.STRIDE**2 > _SHORTEST_CURVE * heights**2 / 2
     # A short word's centre line is noisy, so its cells must also differ in direction.
-    curved = (long & (bend > _BEND)) | ((bend > _BEND / 2) & (agreement < _AGREEMENT))
-    for word in np.flatnonzero(curved):
-        members = order[bounds[word] : bounds[word + 1]]
+    curved = (long & (bend > _BEND)) | ((bend > _BEND / 2) & (groups.mean(np.abs(agreements), shares) < _AGREEMENT))
+    for word in curved.nonzero()[0]:
+        members = slice(groups.starts[word], groups.starts[word] + groups.sizes[word])
         traced = _trace(cells[members], spine[members], heights[word])
         if len(traced) > 6:
             ribbons[word] = traced
-    scores = group_mean(groups, cells.scores, np.ones(len(groups)))
-    return Outlines(ribbons, scores, cells.index[order[bounds[:-1]]])
+    return Outlines(ribbons, np.bincount(words, cells.scores) / groups.sizes, cells.index[groups.starts])
 
 
 def _group_by_core(cells: Cells, shape: tuple[int, int]) -> np.ndarray:
@@ -80,18 +90,16 @@ def _group_by_core(cells: Cells, shape: tuple[int, int]) -> np.ndarray:
 
 
 def _directions(
-    groups: np.ndarray, votes: np.ndarray, offsets: np.ndarray, heights: np.ndarray, weights: np.ndarray
+    groups: Groups, votes: np.ndarray, offsets: np.ndarray, heights: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
     # Doubling the angles lets cells that differ only on which way is up agree on the axis.
-    cos, sin = votes.T
-    doubled = group_mean(groups, np.stack([cos * cos - sin * sin, 2 * cos * sin], 1), weights)
-    angles = np.arctan2(doubled[:, 1], doubled[:, 0]) / 2
-    axes = np.stack([np.cos(angles), np.sin(angles)], 1)
-    axes[geo.dot(axes, group_mean(groups, votes, weights)) < 0] *= -1
+    headings = votes[:, 0] + 1j * votes[:, 1]
+    axes = np.exp(0.5j * np.angle(groups.mean(headings**2, shares)))
+    axes[(groups.mean(headings, shares) / axes).real < 0] *= -1
     # The longer the word, the better its centre line tells the slope.
-    along, below = geo.dot(offsets, axes[groups]), geo.dot(offsets, geo.downward(axes)[groups])
-    slopes = group_mean(groups, along * below, weights) / (group_mean(groups, along**2, weights) + heights**2 / 2)
-    return geo.unit(axes + slopes[:, None] * geo.downward(axes))
+    local = (offsets[:, 0] + 1j * offsets[:, 1]) / axes[groups.numbers]
+    slopes = groups.mean(local.real * local.imag, shares) / (groups.mean(local.real**2, shares) + heights**2 / 2)
+    return (axes * np.exp(1j * np.arctan(slopes))).view(float).reshape(-1, 2)
 
 
 def _trace(cells: Cells, spine: np.ndarray, height: float) -> np.ndarray:

@@ -16,7 +16,7 @@ from .weights import METADATA_KEY, Weights, read_weights
 
 TIMM_SCHEME = "timm://"
 _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
-_FIELD = "head.field."
+_OPTIONAL = ("head.field.", "head.context.")
 _PRETRAINED_DEVIATION = 0.07
 
 
@@ -65,9 +65,9 @@ def initialise(model: nn.Module, source: str) -> None:
                 rows = own[key].cpu().clone()
                 rows[old != UNKNOWN] = state[key][old[old != UNKNOWN]].to(rows.dtype)
                 state[key] = rows
-    # The direction field may be added or dropped.
-    given = {key: tensor for key, tensor in state.items() if key in own or not key.startswith(_FIELD)}
-    state = {key: tensor for key, tensor in own.items() if key.startswith(_FIELD)} | given
+    # The direction field and the line context may be added or dropped.
+    given = {key: tensor for key, tensor in state.items() if key in own or not key.startswith(_OPTIONAL)}
+    state = {key: tensor for key, tensor in own.items() if key.startswith(_OPTIONAL)} | given
     _load_checked(model, state, source)
 
 

@@ -96,17 +96,18 @@ class CharNet(nn.Module):
             return self._losses(batched_inputs)
         return [self._infer(inputs) for inputs in batched_inputs]
 
-    def dense(self, images: Tensor, characters: bool = True) -> dict[str, Tensor]:
-        """The head's maps for a batch in `input_format`, whose sides are multiples of `size_multiple`."""
+    def features(self, images: Tensor) -> Tensor:
+        """What the head takes, for a batch in `input_format` whose sides are multiples of `size_multiple`."""
         normalised = (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
         (features,) = self.backbone(normalised).values()
-        return self.head(features, characters)
+        return features
 
     @torch.no_grad()
     def maps(self, image: np.ndarray, characters: bool) -> Maps:
         """This makes the model a `decoding.network.Network`."""
         batch = torch.from_numpy(self._swap_channels(image)).to(self.device)[None].permute(0, 3, 1, 2)
-        outputs = {name: output[0].float() for name, output in self.dense(batch, characters).items()}
+        dense = self.head(self.features(batch), None if characters else 0)
+        outputs = {name: output[0].float() for name, output in dense.items()}
         return select_cells(outputs, lambda tensor: tensor.cpu().numpy())
 
     def _swap_channels(self, image: np.ndarray) -> np.ndarray:
@@ -114,15 +115,17 @@ class CharNet(nn.Module):
         return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if self.input_format == "RGB" else image
 
     def _losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
-        images = [inputs["image"].to(self.device) for inputs in batched_inputs]
+        # Pictures without character targets go last, and skip that branch.
+        ordered = sorted(batched_inputs, key=lambda inputs: "char_targets" not in inputs)
+        words = [inputs["word_targets"].numpy() for inputs in ordered]
+        chars = [inputs["char_targets"].numpy() for inputs in ordered if "char_targets" in inputs]
+        chars = chars or [words[0][:0]]  # All is ignored in it, but every weight gets a gradient, as ranks need.
+        images = [inputs["image"].to(self.device) for inputs in ordered]
         batch = ImageList.from_tensors(images, self.size_multiple, pad_value=128).tensor
         with mixed_precision(self.device):
-            outputs = self.dense(batch)
+            outputs = self.head(self.features(batch), len(chars))
         shape = outputs["words"].shape[1:3]
-        targets = (
-            torch.from_numpy(stack_targets([inputs[key].numpy() for inputs in batched_inputs], shape)).to(self.device)
-            for key in ("word_targets", "char_targets")
-        )
+        targets = (torch.from_numpy(stack_targets(maps, shape)).to(self.device) for maps in (words, chars))
         return self.head.losses(outputs, *targets)
 
     def _infer(self, inputs: dict[str, Any]) -> dict[str, Instances]:

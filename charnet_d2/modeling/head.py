@@ -6,6 +6,7 @@ N pictures, H x W cells, C classes. Outputs have their channels last:
 With a direction field, `words` has its x and y as two more channels.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,8 +14,10 @@ from detectron2.config import CfgNode, configurable
 from detectron2.layers import ShapeSpec
 from detectron2.utils.registry import Registry
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ..alphabet import Alphabet
+from .context import LineContext
 from .layers import conv_block
 from .losses import box_losses, field_loss, recognition_loss
 
@@ -50,6 +53,7 @@ class CharNetHead(nn.Module):
     Args:
         box_width, box_depth: channels and number of 3x3 convolutions in each segmentation and box branch.
         reader_width, reader_depth: the same for recognition.
+        context_width, context_dilations: of a `LineContext`, which runs wherever characters are read.
         with_characters: False leaves only the word branch, a plain detector.
         with_field: adds TextField's branch, which parts words that touch.
         negative_ratio: hard example mining keeps this many negative cells for each positive one.
@@ -65,6 +69,8 @@ class CharNetHead(nn.Module):
         box_depth: int,
         reader_width: int,
         reader_depth: int,
+        context_width: int = 256,
+        context_dilations: Sequence[int] = (),
         norm: str = "BN",
         with_characters: bool = True,
         with_field: bool = False,
@@ -74,7 +80,9 @@ class CharNetHead(nn.Module):
         self.with_characters = with_characters
         self.negative_ratio = negative_ratio
         self.words = BoxBranch(in_channels, box_width, box_depth, norm)
-        self.field = None
+        self.field = self.context = None
+        if with_characters and context_dilations:
+            self.context = LineContext(in_channels, context_width, context_dilations, norm)
         if with_field:
             self.field = nn.Sequential(_tower(in_channels, box_width, box_depth, norm), nn.Conv2d(box_width, 2, 1))
         if with_characters:
@@ -93,19 +101,29 @@ class CharNetHead(nn.Module):
             "box_depth": head.BOX_DEPTH,
             "reader_width": head.READER_WIDTH,
             "reader_depth": head.READER_DEPTH,
+            "context_width": head.CONTEXT_WIDTH,
+            "context_dilations": head.CONTEXT_DILATIONS,
             "norm": cfg.MODEL.CHARNET.NORM,
             "with_characters": head.CHARACTERS,
             "with_field": head.DIRECTION_FIELD,
             "negative_ratio": head.NEGATIVE_RATIO,
         }
 
-    def forward(self, features: Tensor, characters: bool = True) -> dict[str, Tensor]:
+    def forward(self, features: Tensor, read: int | None = None) -> dict[str, Tensor]:
+        """Characters are computed for the first `read` pictures; by default, for all."""
+        reads = self.with_characters and read != 0
+        first, rest = (features, None) if read is None else features.split([read, len(features) - read])
+        if reads and self.context is not None:
+            first = first + self.context(first)
+            features = first if rest is None else torch.cat([first, rest])
         outputs = {"words": self.words(features)}
         if self.field is not None:
             outputs["words"] = torch.cat([outputs["words"], self.field(features).permute(0, 2, 3, 1).float()], 3)
-        if characters and self.with_characters:
-            outputs["chars"] = self.chars(features)
-            outputs["classes"] = self.classifier(self.reader(features).permute(0, 2, 3, 1))
+        if reads:
+            outputs["chars"] = self.chars(first)
+            # As a convolution it is several times faster once exported.
+            logits = F.conv2d(self.reader(first), self.classifier.weight[..., None, None], self.classifier.bias)
+            outputs["classes"] = logits.permute(0, 2, 3, 1)
         return outputs
 
     def losses(self, outputs: dict[str, Tensor], word_targets: Tensor, char_targets: Tensor) -> dict[str, Tensor]:

@@ -1,17 +1,21 @@
 from detectron2.layers import Conv2d, get_norm
 from torch.nn import functional as F
+from torch.nn.modules.utils import _pair
+
+Size = int | tuple[int, int]
 
 
 def conv_block(
-    in_channels: int, out_channels: int, norm: str, kernel: int = 3, stride: int = 1, dilation: int = 1
+    in_channels: int, out_channels: int, norm: str, kernel: Size = 3, stride: Size = 1, dilation: int = 1
 ) -> Conv2d:
-    """Convolution, normalisation and ReLU."""
+    """Convolution, normalisation and ReLU. The output is `stride` times smaller than the input."""
+    sizes = zip(_pair(kernel), _pair(stride), strict=True)
     return Conv2d(
         in_channels,
         out_channels,
         kernel,
         stride=stride,
-        padding=dilation * (kernel // 2),
+        padding=tuple((dilation * (side - 1) + 2 - step) // 2 for side, step in sizes),
         dilation=dilation,
         bias=not norm,
         norm=get_norm(norm, out_channels),

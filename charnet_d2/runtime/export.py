@@ -1,6 +1,7 @@
 """Writes a trained CharNet as ONNX, in float32 or int8.
 
 The input "image" is uint8 BGR of (batch, height, width, 3); the outputs are the head's (modeling/head.py).
+A model with a line context has a further output: the word branch without it, which is cheaper.
 """
 
 import io
@@ -20,7 +21,7 @@ from torch import Tensor, nn
 
 from ..data.formats.writing import write_atomically
 from ..modeling import CharNet
-from .exported import FORMAT_VERSION, METADATA_KEY, OUTPUTS
+from .exported import FIRST_PASS, FORMAT_VERSION, METADATA_KEY, OUTPUTS
 
 
 class _Dense(nn.Module):
@@ -30,7 +31,11 @@ class _Dense(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         channels = image.permute(0, 3, 1, 2)
-        return tuple(self.model.dense(channels.flip(1) if self.model.input_format == "RGB" else channels).values())
+        features = self.model.features(channels.flip(1) if self.model.input_format == "RGB" else channels)
+        outputs = list(self.model.head(features).values())
+        if self.model.head.context is not None:
+            outputs.append(self.model.head(features, 0)["words"])
+        return tuple(outputs)
 
 
 def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] | None = None) -> None:
@@ -50,7 +55,9 @@ def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] |
 
 
 def _trace(model: CharNet) -> onnx.ModelProto:
-    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
+    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1]) + [FIRST_PASS] * (
+        model.head.context is not None
+    )
     axes = {"image": {0: "batch", 1: "height", 2: "width"}}
     axes |= {name: {0: "batch", 1: "rows", 2: "columns"} for name in names}
     example = torch.zeros(1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8)
@@ -80,8 +87,8 @@ def _quantise(graph: onnx.ModelProto, pictures: Iterable[np.ndarray]) -> onnx.Mo
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(feeds, None)
 
-    # The predictors' outputs stay in float: eight bits are too coarse for log distances.
-    predictors = [node.name for node in graph.graph.node if re.search(r"/(score|box|classifier)/", node.name)]
+    # The box branches' outputs stay in float: eight bits are too coarse for log distances.
+    predictors = [node.name for node in graph.graph.node if re.search(r"/(score|box)(_\d)?/", node.name)]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         quantization.quant_pre_process(graph, source, skip_optimization=True, skip_symbolic_shape=True)

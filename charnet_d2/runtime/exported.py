@@ -4,7 +4,6 @@ import json
 import os
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,14 @@ import openvino
 FORMAT_VERSION = 1
 METADATA_KEY = "charnet"
 OUTPUTS = ("words", "chars", "classes")
+FIRST_PASS = "first_pass_words"
+OPTIONS = {
+    "PERFORMANCE_HINT": "LATENCY",
+    # Float32 stays float32: OpenVINO would quietly use bfloat16, and results would vary by machine.
+    "INFERENCE_PRECISION_HINT": "f32",
+    # Kernels for about 25 sizes of picture. The default would hoard 700 MB of them.
+    "CPU_RUNTIME_CACHE_CAPACITY": "600",
+}
 # One for the whole process, so that the CPU plugin is not unloaded under its threads when a model is freed.
 _CORE = openvino.Core()
 
@@ -40,13 +47,10 @@ class ExportedNetwork:
         self.alphabet = Alphabet(metadata["alphabet"])
         self.size_multiple: int = metadata["size_multiple"]
         self.reading = ReadingSettings(**metadata["reading"])
-        # Float32 stays float32: OpenVINO would quietly use bfloat16, and results would vary by machine.
-        options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
-        words_only = openvino.Model([model.output("words")], model.get_parameters())
-        self._requests: dict[bool, Any] = {
-            characters: _CORE.compile_model(graph, "CPU", options).create_infer_request()
-            for characters, graph in ((False, words_only), (True, model))
-        }
+        outputs = {name: output for output in model.outputs for name in output.get_names()}
+        wanted = [outputs.get(FIRST_PASS, outputs["words"])], [outputs[name] for name in OUTPUTS if name in outputs]
+        graphs = (openvino.Model(chosen, model.get_parameters()) for chosen in wanted)
+        self._requests = [_CORE.compile_model(graph, "CPU", OPTIONS).create_infer_request() for graph in graphs]
         self._lock = threading.Lock()
 
     def maps(self, image: np.ndarray, characters: bool) -> Maps:

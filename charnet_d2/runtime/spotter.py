@@ -1,6 +1,7 @@
 """One call from a picture to its words."""
 
 import os
+import re
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -23,6 +24,7 @@ class TextSpotter:
     Args:
         weights: an .onnx file from `charnet export`, or a .safetensors or .pth file from training, which needs
             torch and detectron2. The default is the embedded model.
+        preset: "fast", "default" or "accurate".
         lexicon: a file of expected words, one a line, or a Lexicon.
         device: "cpu", or a CUDA device, which runs through torch.
         settings: to use in place of the reading settings stored with the weights; see `ReadingSettings`.
@@ -32,13 +34,14 @@ class TextSpotter:
         self,
         weights: FilePath | None = None,
         *,
+        preset: str = "default",
         lexicon: FilePath | Lexicon | None = None,
         device: str = "cpu",
         **settings: Any,
     ) -> None:
         self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
         network, stored = _load(weights, device)
-        self.reader = Reader(network, replace(stored, **settings))
+        self.reader = Reader(network, replace(stored.with_preset(preset), **settings))
 
     def __call__(self, image: ImageSource) -> Page:
         """The words, in reading order, of a path, a PIL image or a BGR array."""
@@ -49,6 +52,9 @@ class TextSpotter:
 
 
 def _load(weights: FilePath | None, device: str) -> tuple[Network, ReadingSettings]:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise InputError(f"the device is {device!r}, but must be cpu, cuda or cuda:N")
+    purpose = f"{weights}: running weights that were not exported" if weights else f"reading on {device}"
     if weights is None:
         weights = str(files("charnet_d2") / "weights" / f"{EMBEDDED}.{'onnx' if device == 'cpu' else 'safetensors'}")
     if Path(weights).suffix.lower() == ".onnx":
@@ -58,7 +64,7 @@ def _load(weights: FilePath | None, device: str) -> tuple[Network, ReadingSettin
 
         network = ExportedNetwork(Path(weights).expanduser())
         return network, network.reading
-    with training_packages(f"{weights}: running weights that were not exported"):
+    with training_packages(purpose):
         from .trained import load_model
 
     model = load_model(weights, device)

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..images import find_images, read_image
 from ..photometry import log_uniform, smooth_field
 from .fonts import is_excluded
-from .paint import random_colour
+from .paint import Colour, paper_colour, random_colour
 
 _CACHED_SIDE = 640
 
@@ -26,14 +26,20 @@ class Backgrounds:
                 raise InputError(f"{folder}: no pictures there")
             self._photos += photos
 
-    def sample(self, width: int, height: int, rng: Random) -> np.ndarray:
-        if self._photos and rng.random() < 0.8:
-            image = _random_crop(_load(rng.choice(self._photos)), width, height, rng)
+    def sample(self, width: int, height: int, plain: bool, rng: Random) -> np.ndarray:
+        """A `plain` background is mostly paper or a screen."""
+        if plain and rng.random() < 0.7:
+            image = _surface(width, height, paper_colour(rng), rng.choice((0, 0, 6, 15)), rng)
         else:
-            image = _surface(width, height, rng)
+            image = self.texture(width, height, rng)
         if rng.random() < 0.5:
             _add_clutter(image, rng)
         return image
+
+    def texture(self, width: int, height: int, rng: Random) -> np.ndarray:
+        if self._photos and rng.random() < 0.8:
+            return _random_crop(_load(rng.choice(self._photos)), width, height, rng)
+        return _surface(width, height, random_colour(rng), rng.choice((0, 0, 10, 30, 70)), rng)
 
 
 @lru_cache(maxsize=400)
@@ -51,19 +57,22 @@ def _random_crop(photo: np.ndarray, width: int, height: int, rng: Random) -> np.
     return cv2.flip(crop, rng.choice((-1, 0, 1))) if rng.random() < 0.5 else crop
 
 
-def _surface(width: int, height: int, rng: Random) -> np.ndarray:
-    spread, cells = rng.choice((0, 0, 10, 30, 70)), rng.choice((2, 3, 8, 40))
-    ranges = [(max(value - spread, 0), min(value + spread, 255)) for value in random_colour(rng)]
+def _surface(width: int, height: int, colour: Colour, spread: int, rng: Random) -> np.ndarray:
+    cells = rng.choice((2, 3, 8, 40))
+    ranges = [(max(value - spread, 0), min(value + spread, 255)) for value in colour]
     return cv2.merge([smooth_field(rng, (width, height), cells, low, high) for low, high in ranges])
 
 
 def _add_clutter(image: np.ndarray, rng: Random) -> None:
-    """Rules, frames, discs, icons and rows of repeated shapes, which a detector must learn to pass over."""
+    """Rules, frames, discs, icons, bars, dashes and rows of repeated shapes, for a detector to pass over."""
     height, width = image.shape[:2]
     for _ in range(rng.randint(1, 3 + width * height // 40_000)):
         colour, thickness = random_colour(rng), rng.choice((1, 1, 2, 3, 5))
         start = np.array([rng.randrange(width), rng.randrange(height)])
-        size, kind = int(log_uniform(rng, 5, 60)), rng.randrange(4)
+        size, kind = int(log_uniform(rng, 5, 60)), rng.randrange(5)
+        if kind == 4:
+            _add_bars(image[start[1] :, start[0] :], colour, rng)
+            continue
         step = np.array(rng.choice(((1.5, 0), (1.2, 0.2), (0, 1.5), (0.4, 0)))) * size
         icon = np.array([[rng.randint(0, size) for _ in "xy"] for _ in range(rng.randint(3, 7))])
         for repeat in range(rng.choice((1, 1, 4, 9))):
@@ -76,3 +85,12 @@ def _add_clutter(image: np.ndarray, rng: Random) -> None:
                 cv2.circle(image, corner, size // 2, colour, -1, cv2.LINE_AA)
             else:
                 cv2.fillPoly(image, [(corner + icon).astype(np.int32)], colour, cv2.LINE_AA)
+
+
+def _add_bars(corner: np.ndarray, colour: Colour, rng: Random) -> None:
+    """A bar code, a fence or a dashed rule."""
+    area = corner[: rng.choice((1, 2, rng.randint(8, 50))), : rng.randint(40, 250)]
+    pitch, columns = rng.randint(3, 12), np.arange(area.shape[1])
+    regular = columns % pitch < pitch * rng.uniform(0.3, 0.7)
+    irregular = np.frombuffer(rng.randbytes(len(columns)), np.uint8)[columns // rng.randint(1, 3)] > 127
+    area[:, regular if rng.random() < 0.7 else irregular] = colour

@@ -6,9 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
+from random import Random
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageFont
 
@@ -29,6 +32,11 @@ class Glyph:
     top: int
     advance: float
 
+    def varied(self, scale: float, drop: int) -> "Glyph":
+        """Enlarged about the pen, and moved down."""
+        bitmap = cv2.resize(self.bitmap, None, fx=scale, fy=scale)
+        return Glyph(bitmap, round(self.left * scale), round(self.top * scale) + drop, self.advance * scale)
+
 
 class Font:
     """A font file, or Pillow's built-in font if the path is None."""
@@ -46,7 +54,7 @@ class Font:
         return self._glyphs[character]
 
     def covers(self, text: str) -> bool:
-        return all(character == " " or self.glyph(character) for character in text)
+        return all(map(self.glyph, set(text) - {" "}))
 
     @cached_property
     def cap_height(self) -> float:
@@ -64,6 +72,12 @@ class Font:
         """Whether letters reach their neighbours, as in scripts, which nobody sets in capitals."""
         glyphs = [glyph for letter in "acehmnu" if (glyph := self.glyph(letter))]
         return sum(glyph.bitmap.shape[1] > glyph.advance + 1 for glyph in glyphs) > 5
+
+    @cached_property
+    def fixed_advance(self) -> float:
+        """That of every character in a monospaced font, and 0 in any other."""
+        narrow, wide = map(self._face.getlength, "iM")
+        return wide if narrow == wide else 0.0
 
     @cached_property
     def stroke_width(self) -> float:
@@ -85,20 +99,37 @@ class Font:
         return Glyph(bitmap[y0:y1, x0:x1].copy(), left + x0, top + y0, self._face.getlength(character))
 
 
-def load_fonts(folders: Sequence[str], exclude: Sequence[str] = ()) -> list[Font]:
-    """The fonts under these folders; with none, the installed fonts or else Pillow's own."""
+class FontSource:
+    """The fonts under some folders; with none, the installed fonts or else Pillow's own.
+
+    A folder's share goes by the root of its size, so that a few everyday faces are not lost among a thousand.
+    """
+
+    def __init__(self, folders: Sequence[str], exclude: Sequence[str] = ()) -> None:
+        groups = [_load_folder(folder, exclude) for folder in folders] or [_load_installed(exclude)]
+        self.fonts = [font for group in groups for font in group]
+        self._weights = list(accumulate(len(group) ** -0.5 for group in groups for _ in group))
+
+    def sample(self, cap_height: float, monospaced: bool, rng: Random) -> Font:
+        """Of a few fonts, the first whose strokes show at this size and that is monospaced if that is wanted."""
+        choices = rng.choices(self.fonts, cum_weights=self._weights, k=40 if monospaced else 3)
+        suitable = (f for f in choices if (f.fixed_advance or not monospaced) and f.stroke_width * cap_height > 1)
+        return next(suitable, choices[-1])
+
+
+def _load_folder(folder: str, exclude: Sequence[str]) -> list[Font]:
+    paths = _font_files(Path(folder), exclude)
+    if not paths:
+        raise InputError(f"{folder}: no .ttf, .otf or .ttc fonts there")
+    return [Font(path) for path in paths]
+
+
+def _load_installed(exclude: Sequence[str]) -> list[Font]:
     fonts = []
-    if not folders:
-        for path in (path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))):
-            with suppress(InputError):  # The user did not ask for this one.
-                fonts.append(Font(path))
-        return fonts or [Font(None)]
-    for folder in folders:
-        paths = _font_files(Path(folder), exclude)
-        if not paths:
-            raise InputError(f"{folder}: no .ttf, .otf or .ttc fonts there")
-        fonts += [Font(path) for path in paths]
-    return fonts
+    for path in (path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))):
+        with suppress(InputError):  # The user did not ask for this one.
+            fonts.append(Font(path))
+    return fonts or [Font(None)]
 
 
 def _open_face(path: Path | None) -> Any:

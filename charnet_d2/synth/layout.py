@@ -38,7 +38,7 @@ class _Row:
 def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
     tracking = _tracking(font, rng)
     rows = [_set_row(words, font, tracking, rng) for words in lines]
-    align, leading = rng.choice((0, 0.5, 0.5, 1)), font.cap_height * rng.uniform(-0.08, 0.5)
+    align, leading = rng.choice((0, 0.5, 0.5, 1)), font.cap_height * rng.triangular(-0.12, 0.8, 0.05)
     widest, bottom, origins = max(row.width for row in rows), 0.0, []
     for row in rows:
         baseline = bottom + leading - min(box[1] for box in row.boxes)
@@ -55,7 +55,7 @@ def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
 
 
 def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
-    """Along an arc, most of a circle, or a wave."""
+    """Along an arc, most of a circle, or a wave. On a gentle curve, the letters' uprights may stay upright."""
     row = _set_row(words, font, _tracking(font, rng) + 0.08 * font.cap_height, rng)
     steps = np.linspace(-font.cap_height, row.width + font.cap_height, 64)
     tightest = 1 / (1.8 * font.cap_height)
@@ -65,6 +65,7 @@ def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
     else:
         frequency = 2 * math.pi / max(row.width * rng.uniform(0.7, 1.4), 6 * font.cap_height)
         headings = rng.uniform(0.25, 0.7) * np.sin(steps * frequency + rng.uniform(0, 2 * math.pi))
+    upright = np.abs(headings).max() < 0.8 and rng.random() < 0.4
     tangents = np.stack([np.cos(headings), np.sin(headings)], 1)
     path = np.cumsum(tangents, 0) * (steps[1] - steps[0])
 
@@ -72,14 +73,14 @@ def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
         """Move each point rigidly with the place on the path that its anchor names."""
         direction = geo.unit(geo.interpolate(anchors, steps, tangents))
         along, below = points[..., :1] - anchors[..., None], points[..., 1:] + font.cap_height / 2
-        moved = geo.interpolate(anchors, steps, path) + along * direction + below * geo.downward(direction)
-        return moved.astype(np.float32)
+        down = np.array([0, 1]) if upright else geo.downward(direction)
+        return (geo.interpolate(anchors, steps, path) + along * direction + below * down).astype(np.float32)
 
     flat = _box_quads(row.boxes)
     middles = flat[:, :, 0].mean(1)
     quads = bend(flat, middles[:, None])
     pens = bend(np.stack([row.pens, np.zeros(len(flat))], 1), middles)
-    mask, shift = _stamp(row.glyphs, pens, quads, font, geo.quads_to_rects(quads)[:, 4:])
+    mask, shift = _stamp(row.glyphs, pens, quads, font, geo.unit(quads[:, [1, 3]] - quads[:, :1]))
     ribbons = []
     for part in _split(flat, words):
         count = min(len(part), 9) + 1
@@ -105,7 +106,9 @@ def set_stacked(word: str, font: Font, rng: Random) -> Block:
 
 
 def _tracking(font: Font, rng: Random) -> float:
-    return font.cap_height * (rng.uniform(-0.07, 0.12) if rng.random() < 0.85 else rng.uniform(0.12, 0.6))
+    kind = rng.random()
+    low, high = (-0.07, 0.1) if kind < 0.84 else (0.1, 0.5) if kind < 0.97 else (0.5, 1)
+    return font.cap_height * rng.uniform(low, high)
 
 
 def _glyphs(word: str, font: Font) -> list[Glyph]:
@@ -115,10 +118,15 @@ def _glyphs(word: str, font: Font) -> list[Glyph]:
 def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> _Row:
     row = _Row([], [], [], 0.0)
     margin = _WORD_MARGIN * font.cap_height
-    space = font.cap_height * rng.triangular(0.2, 0.85, 0.3) + 1.5 * tracking
-    pen = 0.0
+    space = font.cap_height * rng.triangular(0.2, 0.8, 0.3)
+    space = (font.fixed_advance or space) + 1.5 * tracking
+    pen, flourish = 0.0, rng.random()
     for word in words:
         glyphs = _glyphs(word, font)
+        if flourish < 0.04:  # a large initial
+            glyphs[0] = glyphs[0].varied(rng.uniform(1.15, 1.5), 0)
+        elif flourish < 0.055:  # dancing letters
+            glyphs = [g.varied(rng.uniform(1, 1.2), round(rng.gauss(0, 0.07) * font.cap_height)) for g in glyphs]
         top = min(-0.7 * font.cap_height, *(glyph.top for glyph in glyphs)) - margin
         bottom = max(0, *(glyph.top + glyph.bitmap.shape[0] for glyph in glyphs)) + margin
         for glyph in glyphs:
@@ -145,20 +153,31 @@ def _stamp(
     pens: np.ndarray,
     quads: np.ndarray,
     font: Font,
-    directions: np.ndarray | None = None,
+    axes: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Draw glyphs on a mask that holds their quads. Returns it, and the shift into its coordinates."""
-    border = math.ceil(0.15 * font.cap_height)  # room for outlines and shadows
+    """Draw glyphs on a mask that holds their quads. Returns it, and the shift into its coordinates.
+
+    `axes` has each glyph's rightward and downward directions, if they are not the mask's.
+    """
+    border = math.ceil(0.2 * font.cap_height)  # room for outlines and shadows
     shift = border - np.floor(quads.min((0, 1)))
     width, height = np.ceil(quads.max((0, 1)) + shift + border).astype(int).tolist()
     mask = np.zeros((height, width), np.uint8)
     for index, (glyph, (x, y)) in enumerate(zip(glyphs, (pens + shift).tolist(), strict=True)):
-        if directions is None:
+        if axes is None:
             left, top = round(x) + glyph.left, round(y) + glyph.top
             target = mask[top : top + glyph.bitmap.shape[0], left : left + glyph.bitmap.shape[1]]
             np.maximum(target, glyph.bitmap, out=target)
         else:
-            turn = geo.rotation(math.atan2(*directions[index, ::-1]))
-            matrix = geo.for_opencv(geo.translation(x, y) @ turn @ geo.translation(glyph.left, glyph.top))
-            np.maximum(mask, cv2.warpAffine(glyph.bitmap, matrix[:2], (width, height)), out=mask)
+            turn = np.eye(3)
+            turn[:2, :2] = axes[index].T
+            # Only the glyph's surroundings are warped, since the mask of a curve is large.
+            (left, top), (right, bottom) = (
+                (quads[index].min(0) + shift - 2).astype(int),
+                (quads[index].max(0) + shift + 3).astype(int),
+            )
+            target = mask[top:bottom, left:right]
+            matrix = geo.translation(x - left, y - top) @ turn @ geo.translation(glyph.left, glyph.top)
+            warped = cv2.warpAffine(glyph.bitmap, geo.for_opencv(matrix)[:2], target.shape[::-1])
+            np.maximum(target, warped, out=target)
     return mask, shift

@@ -13,15 +13,16 @@ from .. import photometry
 from ..alphabet import Alphabet
 from ..errors import InputError
 from ..photometry import log_uniform
-from ..results import Character, Word
+from ..results import IGNORED_TEXT, Character, Word
 from . import layout, paint
 from .backgrounds import Backgrounds
-from .fonts import Font, load_fonts
+from .fonts import Font, FontSource
 from .words import WordSource
 
 _GRID = 8  # pixels per cell of the map of taken space
-_FAILURES_ALLOWED = 3
+_FAILURES_ALLOWED = 2
 _PIXELS_PER_BLOCK = 7000
+_LEAST_CORRELATION = 0.38  # between the ink and the picture, round the edges of legible letters
 _FONT_TRIES = 2000
 _SHARE_OF_CAPITALS = 6
 _CASES: list[Callable[[str], str]] = [*[str.upper] * _SHARE_OF_CAPITALS, *[str.capitalize] * 3, str.lower, str]
@@ -43,6 +44,29 @@ class Style:
             raise InputError(f"{self}: heights must be positive and in rising order, and shares from 0 to 1")
 
 
+@dataclass(frozen=True)
+class _Placed:
+    words: list[Word]
+    area: tuple[slice, slice]
+    ink: np.ndarray
+
+    def labels(self, image: np.ndarray) -> list[Word]:
+        """Words that blur, glare or clutter has wiped out are marked as ignored."""
+        edges = cv2.morphologyEx(self.ink, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        near = np.flatnonzero(edges > 64)[::3]
+        if len(near) > 1:
+            samples = np.column_stack([self.ink.ravel()[near], image[self.area].reshape(-1, 3)[near]]).astype(
+                np.float32
+            )
+            samples -= samples.mean(0)
+            products = samples.T @ samples
+            # The floor stands for the faintest contrast that shows.
+            spreads = np.sqrt(products.diagonal() + len(near) * 3**2)
+            if np.abs(products[0, 1:] / spreads[1:]).max() > _LEAST_CORRELATION * spreads[0]:
+                return self.words
+        return [Word(IGNORED_TEXT, word.polygon) for word in self.words]
+
+
 class Renderer:
     """Needs no files: fonts, backgrounds and word lists each have a default."""
 
@@ -55,53 +79,52 @@ class Renderer:
         exclude: Sequence[str] = (),
         style: Style | None = None,
     ) -> None:
-        self._fonts = load_fonts(fonts, exclude)
+        self._fonts = FontSource(fonts, exclude)
         self._backgrounds = Backgrounds(backgrounds, exclude)
         alphabet = alphabet or Alphabet()
         self._words = WordSource(alphabet, words)
         self._style = style or Style()
-        missing = [symbol for symbol in alphabet.symbols if not any(f.glyph(symbol) for f in self._fonts)]
+        missing = [symbol for symbol in alphabet.symbols if not any(f.glyph(symbol) for f in self._fonts.fonts)]
         if missing:
             source = ", ".join(fonts) or "the installed fonts"
             raise InputError(f"{source}: no font has these characters of the alphabet: {''.join(missing)}")
 
     def render(self, width: int, height: int, rng: Random) -> tuple[np.ndarray, tuple[Word, ...]]:
         """A BGR picture and its words. The same generator state gives the same picture."""
-        image = self._backgrounds.sample(width, height, rng)
+        plain = rng.random() < 0.25  # level print, as on a page, a receipt or a screen
+        image = self._backgrounds.sample(width, height, plain, rng)
         taken = np.zeros((height // _GRID, width // _GRID), np.uint8)
         low, high = self._style.heights
-        smallest = low * (high / low) ** rng.random() ** 1.6
-        plain = rng.random() < 0.18  # level print, as on a page or a screen
-        words: list[Word] = []
+        smallest = low * (high / low) ** rng.random() ** (3 if plain else 1.5)
+        blocks: list[_Placed] = []
         failures = 0
         for _ in range(max(width * height // _PIXELS_PER_BLOCK, 4)):
+            room = 1 - taken.mean()  # A block that does not fit was set in vain.
             cap_height = min(smallest * log_uniform(rng, 1, 1.7), high)
-            block, font = self._set_block(width, height, cap_height, plain, rng)
+            block, font = self._set_block(room * width, room * height, cap_height, plain, rng)
             matrix = self._pose(block, cap_height / font.cap_height, plain, rng)
-            placed = _place(image, taken, block, matrix, cap_height, plain, rng)
-            words += placed
+            placed = self._place(image, taken, block, matrix, cap_height, plain, rng)
+            blocks += [placed] if placed else []
             failures += not placed
-            if not words:
+            if not blocks:
                 smallest = max(0.7 * smallest, low)
-            if words and failures >= _FAILURES_ALLOWED * max(width * height // 256**2, 1):
+            if blocks and failures >= _FAILURES_ALLOWED * max(width * height // 256**2, 1):
                 break
-        if rng.random() < self._style.degraded:
+        if rng.random() < self._style.degraded ** (2 if plain else 1):
             image = _photograph(image, smallest, rng)
-        return image, tuple(words)
+        return image, tuple(word for placed in blocks for word in placed.labels(image))
 
     def _set_block(
-        self, width: int, height: int, cap_height: float, plain: bool, rng: Random
+        self, width: float, height: float, cap_height: float, plain: bool, rng: Random
     ) -> tuple[layout.Block, Font]:
         kind = rng.random()
-        curved = kind < self._style.curved
+        curved = kind < self._style.curved ** (2 if plain else 1)
         stacked = not curved and kind > 1 - self._style.stacked
         line_count = 1 if curved or stacked else rng.choice((2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4))
         line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
         length = min(rng.choice((4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
         for _ in range(_FONT_TRIES):
-            # Of a few fonts, the first whose strokes show at this size.
-            choices = rng.choices(self._fonts, k=3)
-            font = next((f for f in choices if f.stroke_width * cap_height > 1.1), choices[-1])
+            font = self._fonts.sample(cap_height, plain and rng.random() < 0.35, rng)
             case = rng.choice(_CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES)
             case = str.upper if font.capitals_only or stacked else case
             lines = [[case(word) for word in self._line(length, rng).split()] for _ in range(line_count)]
@@ -123,7 +146,7 @@ class Renderer:
     def _pose(self, block: layout.Block, scale: float, plain: bool, rng: Random) -> np.ndarray:
         """The homography from the flat block to the picture, short of the final shift."""
         height, width = block.mask.shape
-        matrix = np.diag([scale * log_uniform(rng, 0.48, 1.2), scale, 1])
+        matrix = np.diag([scale * math.exp(rng.triangular(-0.8, 0.35, 0)), scale, 1])
         angle = 0.0
         if not plain and rng.random() < 0.8:
             # A sign seen from the side keeps its uprights upright, while its lines slope and converge.
@@ -131,50 +154,56 @@ class Renderer:
             matrix[1, 0] = rng.gauss(0, 0.16) * matrix[0, 0]
             matrix[2, :2] = rng.uniform(-0.3, 0.3) / width, rng.uniform(-0.1, 0.1) / height
             angle = rng.gauss(0, 0.08)
-        if rng.random() < self._style.turned:
+        if rng.random() < self._style.turned ** (2 if plain else 1):
             angle += rng.choice((rng.uniform(-math.pi, math.pi), rng.choice((-1, 1, 2)) * math.pi / 2))
         return geo.rotation(angle) @ matrix @ geo.translation(-width / 2, -height / 2)
 
+    def _place(
+        self,
+        image: np.ndarray,
+        taken: np.ndarray,
+        block: layout.Block,
+        matrix: np.ndarray,
+        cap_height: float,
+        plain: bool,
+        rng: Random,
+    ) -> _Placed | None:
+        """Paint the block on a free spot and mark it as taken. None if there is no room."""
+        height, width = block.mask.shape
+        outline = geo.transform_points(np.array([[0, 0], [width, 0], [width, height], [0, height]]), matrix)
+        margin = rng.uniform(0, 0.5) * cap_height
+        columns, rows = np.ceil((np.ptp(outline, axis=0) + 2 * margin) / _GRID).astype(int).tolist()
+        if rows > taken.shape[0] or columns > taken.shape[1]:
+            return None
+        sums = cv2.integral(taken)
+        free = np.argwhere(
+            sums[rows:, columns:] + sums[:-rows, :-columns] == sums[rows:, :-columns] + sums[:-rows, columns:]
+        )
+        if not len(free):
+            return None
+        row, column = free[rng.randrange(len(free))].tolist()
+        taken[row : row + rows, column : column + columns] = 1
+        area = np.s_[row * _GRID : (row + rows) * _GRID, column * _GRID : (column + columns) * _GRID]
+        patch = image[area]
+        shift = np.array(patch.shape[1::-1]) / 2 - (outline.min(0) + outline.max(0)) / 2
+        matrix = geo.translation(*shift) @ matrix
 
-def _place(
-    image: np.ndarray,
-    taken: np.ndarray,
-    block: layout.Block,
-    matrix: np.ndarray,
-    cap_height: float,
-    plain: bool,
-    rng: Random,
-) -> list[Word]:
-    """Paint the block on a free spot and mark it as taken. Returns its words: none if there is no room."""
-    height, width = block.mask.shape
-    outline = geo.transform_points(np.array([[0, 0], [width, 0], [width, height], [0, height]]), matrix)
-    margin = rng.uniform(0, 0.5) * cap_height
-    columns, rows = np.ceil((np.ptp(outline, axis=0) + 2 * margin) / _GRID).astype(int).tolist()
-    if rows > taken.shape[0] or columns > taken.shape[1]:
-        return []
-    sums = cv2.integral(taken)
-    free = np.argwhere(
-        sums[rows:, columns:] + sums[:-rows, :-columns] == sums[rows:, :-columns] + sums[:-rows, columns:]
-    )
-    if not len(free):
-        return []
-    row, column = free[rng.randrange(len(free))].tolist()
-    taken[row : row + rows, column : column + columns] = 1
-    patch = image[row * _GRID : (row + rows) * _GRID, column * _GRID : (column + columns) * _GRID]
-    shift = np.array(patch.shape[1::-1]) / 2 - (outline.min(0) + outline.max(0)) / 2
-    matrix = geo.translation(*shift) @ matrix
+        if rng.random() < (0.75 if patch[::4, ::4, 1].std() > 30 else 0.1 if plain else 0.3):
+            paint.paint_panel(patch, outline + shift + np.sign(outline) * margin, rng)
+        size = patch.shape[1::-1]
+        ink = _warp_ink(paint.vary_strokes(block.mask, plain, rng), matrix, size, outline)
+        if plain:
+            paint.paint_print(patch, ink, rng)
+        else:
+            paint.paint_sign(patch, ink, cap_height, lambda: self._backgrounds.texture(size[0], size[1], rng), rng)
 
-    if rng.random() < (0.75 if plain or patch[::4, ::4, 1].std() > 30 else 0.3):
-        paint.paint_panel(patch, outline + shift + np.sign(outline) * margin, rng)
-    mask = block.mask if plain else paint.vary_strokes(block.mask, rng)
-    paint.paint_text(patch, _warp_ink(mask, matrix, patch.shape[1::-1], outline), cap_height, plain, rng)
-
-    matrix = geo.translation(column * _GRID, row * _GRID) @ matrix
-    quads = iter(geo.transform_points(block.char_quads, matrix))
-    return [
-        Word(text, geo.transform_points(ribbon, matrix), 1.0, tuple(Character(c, next(quads)) for c in text))
-        for text, ribbon in zip(block.texts, block.ribbons, strict=True)
-    ]
+        matrix = geo.translation(column * _GRID, row * _GRID) @ matrix
+        quads = iter(geo.transform_points(block.char_quads, matrix))
+        words = [
+            Word(text, geo.transform_points(ribbon, matrix), 1.0, tuple(Character(c, next(quads)) for c in text))
+            for text, ribbon in zip(block.texts, block.ribbons, strict=True)
+        ]
+        return _Placed(words, area, ink)
 
 
 def _warp_ink(mask: np.ndarray, matrix: np.ndarray, size: tuple[int, ...], outline: np.ndarray) -> np.ndarray:

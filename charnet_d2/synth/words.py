@@ -18,10 +18,12 @@ _NUMBER_PATTERNS = """
     9 9 9 9 A A A 99 99 999 9999 99999 9.99 99.99 999.99 9.9 $9 $99 $9.99 $99.99 $9,999.99 9,999 99,99 99% 90% -99%
     99:99 9:99 99:99:99 99/99/9999 99/99/99 99.99.9999 2099-99-99 999-9999 (999) +99 #99-99 #999 9x 9/9
     99A A9 A99 AA999 999AA A9-99 AAA-9999 9999999999999 99999999 -9.99 *9999 @9.99 1999 2099
+    9.99 99.99 0.00 9.00 99.90 AA9.99 99.99A (9%) (999999-A) AA99999999 99-9999999 9/99 99, 9st 99th 99am 9:99pm 999g
 """.split()  # noqa: SIM905
 _PUNCTUATED_PATTERNS = r"""
     w. w. w, w, w: w: w! w! w? w; w's w's w-w w-w w/w w&w (w) (w w) [w] {w} <w> "w" 'w' "w w" #w @w w*
     w_w w.com W.w.com w@w.com w=9 w+ w... w|w w\w ~w `w` w^9 A.A. A&A & & - w9 https://w.org/w
+    w. w, w, w: w's w!! w): (w): w.: A. A/A A'w : : = / * + @ ww www w-w-w w_w_w_w_w_w W.ww.com.AA w.w@ww.com
 """.split()  # noqa: SIM905
 
 
@@ -30,7 +32,8 @@ class WordSource:
 
     def __init__(self, alphabet: Alphabet, lists: Sequence[str] = ()) -> None:
         self._alphabet = alphabet
-        self._lists = [self._load(Path(path)) for path in lists or installed_lists()]
+        self._symbols = {c for c in alphabet.symbols + alphabet.symbols.swapcase() if c in alphabet}
+        self._lists = [self._load(Path(path)) for path in lists or _installed_lists()]
         for path, (words, _) in zip(lists, self._lists, strict=False):
             if not words:
                 raise InputError(f"{path}: has no word that the alphabet can spell")
@@ -41,18 +44,20 @@ class WordSource:
 
     def sample(self, rng: Random) -> str:
         kind = rng.random()
-        if kind < 0.72:
+        if kind < 0.04:  # Lone characters are the easiest to miss.
+            text = self._fill(rng.choice("999AAAaI"), rng)
+        elif kind < 0.7:
             text = self._word(rng)
         elif kind < 0.83:
             text = self._fill(rng.choice(_NUMBER_PATTERNS), rng)
-        elif kind < 0.93:
+        elif kind < 0.94:
             text = self._fill(rng.choice(_PUNCTUATED_PATTERNS), rng)
         else:
-            text = self._random(self._letters if kind < 0.975 else self._alphabet.symbols, rng)
+            text = self._random(self._letters if kind < 0.98 else self._alphabet.symbols, rng)
         return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
 
     def can_spell(self, text: str) -> bool:
-        return all(character in self._alphabet for character in text)
+        return self._symbols.issuperset(text)
 
     def _word(self, rng: Random) -> str:
         # Letters that no list has must be seen too.
@@ -84,5 +89,5 @@ class WordSource:
         return list(weights), list(accumulate(weights.values()))
 
 
-def installed_lists() -> list[str]:
+def _installed_lists() -> list[str]:
     return [str(_INSTALLED_DICTIONARY)] if _INSTALLED_DICTIONARY.is_file() else []
