@@ -113,6 +113,8 @@ def _add_model(cfg: CfgNode) -> None:
     reading.LOOKS = defaults.looks
     # Then read each word that is short of certain from several crops, and keep the commonest reading.
     reading.VOTE = defaults.vote
+    # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
+    reading.SPLIT_AT_GAPS = defaults.split_at_gaps
     # The least word-branch score of a detection, and the least text score of a word that is reported.
     reading.DETECTION_THRESHOLD = defaults.detection_threshold
     reading.TEXT_THRESHOLD = defaults.text_threshold

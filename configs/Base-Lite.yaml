@@ -18,6 +18,7 @@ MODEL:
       MAX_ENLARGEMENT: 1.5
       ADAPTIVE: true
       LOOKS: 3
+      SPLIT_AT_GAPS: true
       DETECTION_THRESHOLD: 0.84
       TEXT_THRESHOLD: 0.4
 INPUT:

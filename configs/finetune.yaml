@@ -2,6 +2,9 @@
 _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: charnet://lite
+  CHARNET:
+    READING:
+      SPLIT_AT_GAPS: false  # Your labels may hold several words each.
 SYNTH:
   WORD_SHARE: 0.5
 SOLVER:

@@ -114,12 +114,11 @@ def test_there_is_no_cap_on_the_number_of_words():
     assert sorted(reading.text for reading in decode(perfect_outputs(words, 1520))) == [word.text for word in words]
 
 
-def test_the_commonest_reading_beats_a_surer_lone_one(monkeypatch):
+def test_the_commonest_reading_beats_a_surer_lone_one():
     blank = Reading.unread(straight_word("WORK", 50, 20).polygon, 0.9)
     first, certain = replace(blank, text="WDRK", score=0.9), replace(blank, text="OK", score=1.0)
     crops = [[replace(blank, text="WORK", score=0.7)]] * 4 + [[], [replace(blank, text="W0RK", score=0.8)]]
-    monkeypatch.setattr(voting, "look_again", lambda *_: crops)
-    voted = voting.vote(None, None, [first, certain])
+    voted = voting.vote(lambda _: crops, [first, certain])
     assert [(reading.text, reading.score) for reading in voted] == [("WORK", pytest.approx(0.4)), ("OK", 1.0)]
 
 

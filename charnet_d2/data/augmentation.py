@@ -95,7 +95,7 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
     height, line = float(rects[:, 3].sum()) / len(rects), geo.centre_line(ribbon)
     directions = np.concatenate([rects[:1, 4:], rects[:, 4:]])
     for end, sign in ((0, -1), (-1, 1)):
-        growth = rng.uniform(0.5, 3) if rng.random() < 0.05 else rng.gauss(0, 0.17)
+        growth = rng.uniform(0.4, 2) if rng.random() < 0.12 else rng.gauss(0, 0.17)
         line[end] += sign * directions[end] * max(growth * height, -0.3 * rects[end, 2])
     down = geo.downward(directions) * height
     if len(ribbon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.

@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 
 from .. import geometry as geo
+from ..lines import find_phrases, join
 from ..photometry import log_uniform
 from ..strips import STRIP_HEIGHT, Strip, pack
 from .augmentation import RandomPhotometry, jitter_ribbon
@@ -46,6 +47,12 @@ class StripPool:
             for _ in range(self._repeats)
             if not word.ignored and (word.chars or rng.random() < 0.3)
         ]
+        # The second look reads whole phrases, and must part their words.
+        for phrase in find_phrases(scene.ribbons):
+            for start in range(len(phrase) - 1):
+                members = phrase[start : start + rng.randint(2, 4)]
+                if all(scene.words[index].chars for index in members):
+                    ribbons.append((join([scene.ribbons[index] for index in members]), None))
         if rng.random() < self._decoys:
             height, angle = log_uniform(rng, 10, 60), rng.gauss(0, 0.2)
             centre = np.array(scene.image.shape[1::-1]) * (rng.random(), rng.random())

@@ -27,7 +27,7 @@ from .regions import build_regions
 from .targets import BOX_WEIGHT, SCORE_WEIGHT
 
 # A canvas holds many easy words, which would otherwise drown those of whole scenes in the word branch.
-_CANVAS_WORD_WEIGHT = 0.35
+_CANVAS_WORD_WEIGHT = 0.6
 _GOLDEN_RATIO = 0.6180339887
 
 
@@ -71,7 +71,7 @@ class TrainingStream(IterableDataset):
     def crops(self, rng: Random) -> Iterator[tuple[Crop, bool]]:
         """Pictures with their regions, and whether each is a canvas."""
         labelled = StripPool(lambda: self._load(rng), repeats=2, decoys=0.6, blur=1.7, rng=rng)
-        rendered = StripPool(lambda: self._render(rng), repeats=2, decoys=0.2, blur=0.9, rng=rng)
+        rendered = StripPool(lambda: self._render(rng), repeats=1, decoys=0.2, blur=0.9, rng=rng)
         photo_crops = self._photo_crops(labelled, rng)
         for step in count(rng.randrange(1000)):
             place = step * _GOLDEN_RATIO % 1

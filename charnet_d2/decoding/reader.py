@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .. import geometry as geo
+from ..lines import find_phrases, join, lengthen
 from ..reading_order import group_lines
 from ..results import Word
 from ..strips import Strip
@@ -20,6 +22,8 @@ from .settings import ReadingSettings
 from .voting import vote
 
 _SURE = 0.85
+_SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed character than a space.
+_FURTHER = 2  # heights by which a word that was cut short is followed
 _UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
 _SIGN_SLOPES = (0.8, 0.993)  # cosines
 _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
@@ -55,17 +59,25 @@ class Reader:
         for _ in range(self.settings.looks - 1):
             tried, readings = readings, merge(self._reconsider(image, readings, tried))
         if self.settings.vote:
-            readings = vote(self.network, image, readings)
+            readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
     def _is_detected(self, reading: Reading) -> bool:
         return reading.detection >= self.settings.detection_threshold
 
+    def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
+        groups = look_again(self.network, image, strips)
+        if not self.settings.split_at_gaps:
+            return groups
+        return [[part for r in group for part in (r.split() if r.score > _SURE_OF_GAPS else [r])] for group in groups]
+
     def _second_look(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        strips = [Strip(reading.ribbon) for reading in readings]
+        """Neighbours share a crop, on which their words are parted better than the first pass could."""
+        phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.ribbon for reading in readings])]
+        strips = [Strip(join([word.ribbon for word in phrase])) for phrase in phrases]
         return [
-            replace(found, detection=(first.detection + found.detection) / 2)
-            for first, group in zip(readings, look_again(self.network, image, strips), strict=True)
+            replace(found, detection=(max(word.detection for word in phrase) + found.detection) / 2)
+            for phrase, group in zip(phrases, self._look(image, strips), strict=True)
             for found in group
         ]
 
@@ -86,7 +98,7 @@ class Reader:
         ]
         strips = [Strip(ribbon, len(unsure[i].text), _MISSED_CHARACTERS) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
-        for (index, _), group in zip(tries, look_again(self.network, image, strips), strict=True):
+        for (index, _), group in zip(tries, self._look(image, strips), strict=True):
             if group and min(found.score for found in group) > min(old.score for old in best[index]):
                 best[index] = [replace(found, detection=unsure[index].detection) for found in group]
         return kept + [reading for group in best for reading in group]
@@ -95,7 +107,10 @@ class Reader:
 def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[np.ndarray]:
     """The outlines under which an unsure word is worth reading again."""
     ribbon, heading = reading.ribbon, _heading(reading)
-    yield ribbon
+    if any(reading.cut_short):
+        yield lengthen(ribbon, *(_FURTHER * cut for cut in reading.cut_short))
+    else:
+        yield ribbon
     if geo.dot(heading, usual_heading) < _UPRIGHT:
         yield geo.turn_over(ribbon)
     if len(ribbon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:

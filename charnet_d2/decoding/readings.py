@@ -11,13 +11,16 @@ from ..results import Character, Word
 from .characters import Characters, find_characters
 from .maps import Maps
 
-_SPACE = 0.35  # a gap wider than the word's mean gap by this many heights is a space
+_SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Reading:
-    """A word on its way to being a result. `detection` is the word branch's score and `score` the text's."""
+    """A word on its way to being a result. `detection` is the word branch's score and `score` the text's.
+
+    `cut_short` says whether it ran into the start, and the end, of the crop that it was read from.
+    """
 
     ribbon: np.ndarray
     detection: float
@@ -26,6 +29,7 @@ class Reading:
     quads: np.ndarray
     char_scores: np.ndarray
     probabilities: np.ndarray
+    cut_short: tuple[bool, bool] = (False, False)
 
     @classmethod
     def unread(cls, ribbon: np.ndarray, detection: float) -> "Reading":
@@ -35,6 +39,26 @@ class Reading:
         points = move(np.concatenate([self.ribbon, self.quads.reshape(-1, 2)])).astype(np.float32)
         count = len(self.ribbon)
         return replace(self, ribbon=points[:count], quads=points[count:].reshape(-1, 4, 2))
+
+    def split(self) -> list["Reading"]:
+        """A reading for each part between spaces."""
+        parts = self.text.split()
+        if len(parts) < 2:
+            return [self]
+        ends = np.cumsum([len(part) for part in parts]).tolist()
+        spans = map(slice, [0, *ends], ends)
+        return [
+            replace(
+                self,
+                ribbon=self.quads[span][[0, -1, -1, 0], [0, 1, 2, 3]],
+                text=part,
+                score=self.score / self.char_scores.prod() * float(self.char_scores[span].prod()),
+                quads=self.quads[span],
+                char_scores=self.char_scores[span],
+                probabilities=self.probabilities[span],
+            )
+            for part, span in zip(parts, spans, strict=True)
+        ]
 
     def to_word(self) -> Word:
         chars = map(Character, self.text.replace(" ", ""), self.quads, self.char_scores.tolist())
@@ -95,5 +119,6 @@ def _spaces(chars: Characters, counts: np.ndarray) -> np.ndarray:
     previous = np.roll(chars.rects, 1, axis=0)
     follows = np.diff(chars.words, prepend=-1) == 0
     gaps = (geo.norm(chars.rects[:, :2] - previous[:, :2]) - (chars.rects[:, 2] + previous[:, 2]) / 2) * follows
-    usual = np.bincount(chars.words, gaps, len(counts)) / np.maximum(counts - 1, 1)
-    return follows & (gaps - usual[chars.words] > _SPACE * chars.rects[:, 3])
+    # The mean of the word's other gaps, which wide spacing raises.
+    usual = (np.bincount(chars.words, gaps, len(counts))[chars.words] - gaps) / np.maximum(counts - 2, 1)[chars.words]
+    return follows & (gaps - usual > _SPACE * chars.rects[:, 3])

@@ -9,13 +9,19 @@ from dataclasses import replace
 import numpy as np
 
 from .. import geometry as geo
+from ..lines import straightened
 from ..strips import STRIP_HEIGHT, Strip, pack
 from .maps import Maps
+from .mending import mend
 from .network import SIZE_STEP, Network, run_padded
 from .readings import Reading, read_words
 from .words import find_words
 
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
+_EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it.
+_CUT_DOUBT = 0.7
+_RIM = 2  # cells
+_CURVE_POINTS = 8
 _LENGTH_STEP = 8 * SIZE_STEP
 
 
@@ -25,18 +31,19 @@ def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> 
     for packed, windows, maps in _canvases(network, image, strips):
         strip_at = np.full(maps.shape, -1)
         for index, (left, top, right, bottom) in enumerate((windows // geo.STRIDE).tolist()):
-            # The rim is left out, so that cores never join across strips.
-            strip_at[top + 1 : bottom - 1, left + 1 : right - 1] = index
+            # The rim is left out, so that cores never join across strips, nor lie in the lines above and below.
+            strip_at[top + _RIM : bottom - _RIM, left + 1 : right - 1] = index
         outlines = find_words(maps.words[strip_at[tuple(maps.words.index.T)] >= 0], maps.shape)
+        outlines = mend(outlines, strip_at[tuple(outlines.anchors.T)])
         owners = strip_at[tuple(outlines.anchors.T)]
         groups: list[list[Reading]] = [[] for _ in packed]
         readings = read_words(maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners])
-        for owner, reading in zip(owners, readings, strict=True):
-            strip, corner = packed[owner], windows[owner, :2]
-            x, y = (reading.ribbon.sum(0) / len(reading.ribbon) - corner).tolist()
+        for owner, reading in zip(owners.tolist(), readings, strict=True):
+            strip, (left, _, right, _) = packed[owner], windows[owner].tolist()
+            x, y = (reading.ribbon.sum(0) / len(reading.ribbon)).tolist()
             # Anything else is a neighbour that shows in the margin.
-            if strip.margin <= x <= strip.width - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
-                groups[owner].append(_to_picture(reading, strip, corner))
+            if left + strip.margin <= x <= right - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
+                groups[owner].append(_to_picture(_doubted_if_cut(reading, left, right), strip, windows[owner, :2]))
         found += groups
     return found
 
@@ -66,8 +73,14 @@ def _canvases(
         yield [strips[index] for index in chosen], windows, run_padded(network, canvas, characters=True)
 
 
+def _doubted_if_cut(reading: Reading, left: float, right: float) -> Reading:
+    start, end = (min(x - left, right - x) < _EDGE for x in geo.centre_line(reading.ribbon)[[0, -1], 0].tolist())
+    return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end)) if start or end else reading
+
+
 def _to_picture(reading: Reading, strip: Strip, corner: np.ndarray) -> Reading:
-    if len(strip.line) > 2:
-        sides = (geo.resample(rail, len(strip.line)) for rail in geo.rails(reading.ribbon))
-        reading = replace(reading, ribbon=geo.join_rails(*sides))
-    return reading.moved(lambda points: strip.to_picture(points - corner))
+    if len(strip.line) == 2:
+        return reading.moved(lambda points: strip.to_picture(points - corner))
+    sides = (geo.resample(rail, _CURVE_POINTS) for rail in geo.rails(reading.ribbon))
+    moved = replace(reading, ribbon=geo.join_rails(*sides)).moved(lambda points: strip.to_picture(points - corner))
+    return replace(moved, ribbon=straightened(moved.ribbon))

@@ -15,6 +15,7 @@ class ReadingSettings:
     adaptive: bool = False
     looks: int = 0
     vote: bool = False
+    split_at_gaps: bool = False
     detection_threshold: float = 0.8
     text_threshold: float = 0.3
 

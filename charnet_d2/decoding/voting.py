@@ -1,30 +1,28 @@
 """Reads doubtful words from several slightly different crops, and keeps what most of them say."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from .. import geometry as geo
 from ..strips import Strip
-from .network import Network
 from .readings import Reading
-from .second_look import look_again
 
 _DOUBTFUL = (0.05, 0.95)  # scores
 _CROPS = ((0.85, 1.0), (1.25, 1.0), (1.0, 0.87), (1.1, 1.15), (1.45, 0.93), (0.95, 1.07))  # factors on width, height
 
 
-def vote(network: Network, image: np.ndarray, readings: Sequence[Reading]) -> list[Reading]:
-    """A word's new score is the mean of the scores that its text got."""
+def vote(look: Callable[[list[Strip]], list[list[Reading]]], readings: Sequence[Reading]) -> list[Reading]:
+    """`look` gives the words in each crop. A word's new score is the mean of the scores that its text got."""
     doubtful = [reading for reading in readings if _DOUBTFUL[0] < reading.score < _DOUBTFUL[1]]
     strips = [
         Strip(_heightened(reading.ribbon, height), len(reading.text), width)
         for reading in doubtful
         for width, height in _CROPS
     ]
-    found = iter(look_again(network, image, strips))
+    found = iter(look(strips))
     winners = {reading: _elect([[reading], *(next(found) for _ in _CROPS)]) for reading in doubtful}
     return [winner for reading in readings for winner in winners.get(reading, [reading])]
 

@@ -107,7 +107,7 @@ def set_stacked(word: str, font: Font, rng: Random) -> Block:
 
 def _tracking(font: Font, rng: Random) -> float:
     kind = rng.random()
-    low, high = (-0.07, 0.1) if kind < 0.84 else (0.1, 0.5) if kind < 0.97 else (0.5, 1)
+    low, high = (-0.07, 0.1) if kind < 0.84 else (0.1, 0.5) if kind < 0.985 else (0.5, 0.9)
     return font.cap_height * rng.uniform(low, high)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from random import Random
 
 import cv2
@@ -35,7 +36,7 @@ class Style:
     heights: tuple[float, float] = (8, 72)  # of capitals, in pixels; small ones are drawn more often
     turned: float = 0.22  # at any angle; the rest are near upright
     curved: float = 0.14
-    stacked: float = 0.015
+    stacked: float = 0.025
     degraded: float = 0.75  # blur, noise, uneven light and compression
 
     def __post_init__(self) -> None:
@@ -122,10 +123,11 @@ class Renderer:
         stacked = not curved and kind > 1 - self._style.stacked
         line_count = 1 if curved or stacked else rng.choice((2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4))
         line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
-        length = min(rng.choice((4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
+        length = min(rng.choice((14, 20, 30, 40) if plain else (4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
         for _ in range(_FONT_TRIES):
             font = self._fonts.sample(cap_height, plain and rng.random() < 0.35, rng)
             case = rng.choice(_CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES)
+            case = str.lower if plain and rng.random() < 0.3 else case
             case = str.upper if font.capitals_only or stacked else case
             lines = [[case(word) for word in self._line(length, rng).split()] for _ in range(line_count)]
             text = "".join(word for line in lines for word in line)
@@ -138,8 +140,11 @@ class Renderer:
         return (layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)), font
 
     def _line(self, length: float, rng: Random) -> str:
-        line = self._words.sample(rng)
-        while len(longer := f"{line} {self._words.sample(rng)}") <= length:
+        # Short words in a row are the hardest to part, and prose is full of them.
+        tries = rng.choice((1, 1, 1, 2, 4))
+        words = (min((self._words.sample(rng) for _ in range(tries)), key=len) for _ in count())
+        line = next(words)
+        while len(longer := f"{line} {next(words)}") <= length:
             line = longer
         return line
 
