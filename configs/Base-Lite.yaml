@@ -17,7 +17,7 @@ MODEL:
       MEGAPIXELS: [0.52]
       MAX_ENLARGEMENT: 1.5
       ADAPTIVE: true
-      LOOKS: 3
+      LOOKS: 2
       SPLIT_AT_GAPS: true
       DETECTION_THRESHOLD: 0.84
       TEXT_THRESHOLD: 0.4

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from tabulate import tabulate
@@ -21,13 +22,14 @@ from charnet_d2.images import read_labelled_image
 ROOT = Path(__file__).resolve().parents[1]
 RECIPE = ROOT / "configs/lite_from_imagenet.yaml"
 MEGAPIXELS = (0.3, 0.52, 0.92)
-_PLAIN: dict[str, object] = {"HEAD.CONTEXT_DILATIONS": []}
+# Briefly trained models are seldom sure.
+_LENIENT: dict[str, Any] = {"looks": 2, "detection_threshold": 0.75, "text_threshold": 0.1}
 VARIANTS: dict[str, dict[str, object]] = {
-    "plain": _PLAIN,
-    "line context": {"HEAD.CONTEXT_DILATIONS": [1, 2, 4]},
-    "shallow": _PLAIN | {"COMPACT_BLOCKS": [1, 1, 1]},
-    "narrow": _PLAIN | {"NECK.WIDTHS": [32, 64], "HEAD.READER_WIDTH": 64},
-    "deep and wide": _PLAIN | {"COMPACT_BLOCKS": [2, 2, 2], "NECK.WIDTHS": [96, 192], "HEAD.READER_WIDTH": 128},
+    "embedded": {},
+    "no line context": {"HEAD.CONTEXT_DILATIONS": []},
+    "shallow": {"COMPACT_BLOCKS": [1, 1, 1]},
+    "narrow": {"NECK.WIDTHS": [32, 64], "HEAD.READER_WIDTH": 64, "HEAD.CONTEXT_WIDTH": 128},
+    "deep and wide": {"COMPACT_BLOCKS": [2, 2, 2], "NECK.WIDTHS": [96, 192], "HEAD.READER_WIDTH": 128},
 }
 
 
@@ -51,7 +53,9 @@ def measure(weights: Path, dataset: str) -> list[tuple[float, float]]:
     truths = [record_to_page(record) for record in load_dataset(dataset)]
     images, points = [read_labelled_image(page) for page in truths], []
     for area in MEGAPIXELS:
-        spotter, start = TextSpotter(exported, megapixels=[area]), time.perf_counter()
+        spotter = TextSpotter(exported, megapixels=[area], **_LENIENT)
+        spotter(images[0])
+        start = time.perf_counter()
         found = [Page("", spotter(image).words) for image in images]
         milliseconds = 1000 * (time.perf_counter() - start) / len(images)
         points.append((milliseconds, 100 * score_pairs("e2e", list(zip(truths, found, strict=True))).f))
@@ -74,7 +78,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--labels", type=Path, required=True, help="training labels with character boxes")
     parser.add_argument("--dataset", default="icdar2015_val")
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=500)
     parser.add_argument("--output", type=Path, default=Path("output/sweep"))
     args = parser.parse_args()
     trained = {

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from itertools import compress
+from functools import partial
+from itertools import accumulate, compress
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from .readings import Reading, read_words
 from .settings import ReadingSettings
 from .words import find_words
 
-_OVERVIEW_SHRINK = 3
+_OVERVIEW_SHRINK = 4
 _OVERVIEW_WORD_HEIGHT = 12  # smaller words in an overview were within the reach of the finer pass
 _TALLEST_WORD = 70  # that one pass finds
 _SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
@@ -27,36 +28,42 @@ _NEGLIGIBLE_SQUEEZE = 0.015
 def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Reading]:
     """All that the passes find, in the picture's coordinates. The same word may come from several."""
 
-    def run(scaled: np.ndarray) -> list[Reading]:
+    def run(views: Sequence[np.ndarray], least_height: float = 0) -> list[Reading]:
         # Text may fill a small picture, and the network needs some background round it.
-        frame = _FRAME * (settings.adaptive and min(scaled.shape[:2]) < _FRAMED_SIDE)
-        maps = run_padded(network, _framed(scaled, frame), characters)
+        frame = _FRAME * (len(views) > 1 or (settings.adaptive and min(views[0].shape[:2]) < _FRAMED_SIDE))
+        canvas, lefts = _side_by_side(views, frame)
+        maps = run_padded(network, canvas, characters)
         outlines = find_words(maps.words, maps.shape)
-        likely = np.flatnonzero(outlines.scores >= settings.candidate_threshold)
-        ribbons = [outlines.ribbons[index] for index in likely]
-        factor = _factor(image, scaled)
+        likely = np.flatnonzero(
+            (outlines.scores >= settings.candidate_threshold) & (_heights(outlines.ribbons) >= least_height)
+        )
+        ribbons, factors = [outlines.ribbons[index] for index in likely], [_factor(image, view) for view in views]
         readings = read_words(maps, ribbons, outlines.scores[likely].tolist(), network.alphabet)
-        return [reading.moved(lambda points: (points - frame) * factor) for reading in readings]
+        owners = np.searchsorted(lefts, outlines.anchors[likely, 1] * geo.STRIDE, "right") - 1
+        return [
+            reading.moved(partial(_from_view, corner=(lefts[view] + frame, frame), factor=factors[view]))
+            for reading, view in zip(readings, owners.tolist(), strict=True)
+        ]
 
     scales, readings = _scales(image, settings), []
     for scale in scales:
         scaled = _resize(image, scale)
-        readings += run(scaled)
+        readings += run([scaled])
     if not settings.adaptive:
         return readings
 
-    heights = _heights(readings)
+    heights = _heights([reading.ribbon for reading in readings])
     if (heights * scales[0] < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
         limit = min(_scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
         zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
         if zoom > 1.2 * scales[0]:
-            large = heights * zoom > _OVERVIEW_SHRINK * _OVERVIEW_WORD_HEIGHT
-            readings = [*compress(readings, large), *run(_resize(image, zoom))]
+            readings = [*compress(readings, heights * zoom > _TALLEST_WORD / 2), *run([_resize(image, zoom)])]
+    overviews = []
     while min(scaled.shape[:2]) > _TALLEST_WORD:
-        scale, scaled = scale / _OVERVIEW_SHRINK, _resize(scaled, 1 / _OVERVIEW_SHRINK)
-        found = run(scaled)
-        readings += compress(found, _heights(found) * scale >= _OVERVIEW_WORD_HEIGHT)
-    return readings
+        scaled = _resize(scaled, 1 / _OVERVIEW_SHRINK)
+        overviews.append(scaled)
+    # They share one run, since a run's fixed cost is that of a small overview.
+    return readings + (run(overviews, _OVERVIEW_WORD_HEIGHT) if overviews else [])
 
 
 def read_in_place(
@@ -73,10 +80,20 @@ def _factor(image: np.ndarray, scaled: np.ndarray) -> np.ndarray:
     return np.divide(image.shape[1::-1], scaled.shape[1::-1], dtype=np.float32)
 
 
-def _framed(image: np.ndarray, width: int) -> np.ndarray:
-    if not width:
-        return image
-    return cv2.copyMakeBorder(image, *[width] * 4, cv2.BORDER_CONSTANT, value=surrounding_colour(image))
+def _from_view(points: np.ndarray, corner: tuple[int, int], factor: np.ndarray) -> np.ndarray:
+    return (points - corner) * factor
+
+
+def _side_by_side(views: Sequence[np.ndarray], frame: int) -> tuple[np.ndarray, list[int]]:
+    """Framed views on one canvas, tallest first, and where each frame starts."""
+    if not frame:
+        return views[0], [0]
+    height, colour = len(views[0]) + frame, surrounding_colour(views[0])
+    framed = [
+        cv2.copyMakeBorder(view, frame, height - len(view), frame, frame, cv2.BORDER_CONSTANT, value=colour)
+        for view in views
+    ]
+    return cv2.hconcat(framed), [0, *accumulate(view.shape[1] for view in framed[:-1])]
 
 
 def _scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:
@@ -91,8 +108,8 @@ def _scale_to(image: np.ndarray, megapixels: float) -> float:
     return math.sqrt(megapixels * 1e6 / (image.shape[0] * image.shape[1]))
 
 
-def _heights(readings: Sequence[Reading]) -> np.ndarray:
-    return geo.norm(np.array([reading.ribbon[0] - reading.ribbon[-1] for reading in readings]).reshape(-1, 2))
+def _heights(ribbons: Sequence[np.ndarray]) -> np.ndarray:
+    return geo.norm(np.array([ribbon[0] - ribbon[-1] for ribbon in ribbons]).reshape(-1, 2))
 
 
 def _resize(image: np.ndarray, scale: float) -> np.ndarray:

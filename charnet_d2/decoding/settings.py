@@ -28,9 +28,10 @@ class ReadingSettings:
         if name not in PRESETS:
             raise InputError(f"no preset named {name!r}; there are {', '.join(PRESETS)}")
         if name == "fast":
-            return replace(self, megapixels=[0.55 * min(self.megapixels)], looks=min(self.looks, 2))
+            return replace(self, megapixels=[0.55 * min(self.megapixels)], looks=min(self.looks, 1))
         if name == "accurate":
-            return replace(self, megapixels=[*self.megapixels, 2.25 * max(self.megapixels)], vote=bool(self.looks))
+            areas = [*self.megapixels, 2.25 * max(self.megapixels)]
+            return replace(self, megapixels=areas, looks=self.looks and self.looks + 1, vote=bool(self.looks))
         return self
 
     @property

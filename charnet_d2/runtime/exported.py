@@ -22,6 +22,7 @@ OUTPUTS = ("words", "chars", "classes")
 FIRST_PASS = "first_pass_words"
 OPTIONS = {
     "PERFORMANCE_HINT": "LATENCY",
+    "ENABLE_CPU_PINNING": False,  # Several processes would all be pinned to the same cores.
     # Float32 stays float32: OpenVINO would quietly use bfloat16, and results would vary by machine.
     "INFERENCE_PRECISION_HINT": "f32",
     # Kernels for about 25 sizes of picture. The default would hoard 700 MB of them.

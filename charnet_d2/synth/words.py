@@ -23,7 +23,8 @@ _NUMBER_PATTERNS = """
 _PUNCTUATED_PATTERNS = r"""
     w. w. w, w, w: w: w! w! w? w; w's w's w-w w-w w/w w&w (w) (w w) [w] {w} <w> "w" 'w' "w w" #w @w w*
     w_w w.com W.w.com w@w.com w=9 w+ w... w|w w\w ~w `w` w^9 A.A. A&A & & - w9 https://w.org/w
-    w. w, w, w: w's w!! w): (w): w.: A. A/A A'w : : = / * + @ ww www w/w/w.w A_w_w 99999999999999999 w-w-w w_w_w_w_w_w W.ww.com.AA w.w@ww.com
+    w. w, w, w: w's w!! w): (w): w.: A. A/A A'w : : = / * + @ ww www
+    w/w/w.w A_w_w 99999999999999999 w-w-w w_w_w_w_w_w W.ww.com.AA w.w@ww.com
 """.split()  # noqa: SIM905
 
 
