@@ -131,6 +131,8 @@ def test_a_wide_gap_is_a_space():
     outline = np.concatenate([first.polygon[:1], second.polygon[1:3], first.polygon[3:]])
     (reading,) = decode(perfect_outputs([Word("NEW YORK", outline, chars=first.chars + second.chars)], 192))
     assert reading.text == "NEW YORK"
+    assert [part.text for part in reading.split()] == ["NEW", "YORK"]
+    assert [part.ribbon for part in reading.split()] == [pytest.approx(w.polygon, abs=0.5) for w in (first, second)]
 
 
 @pytest.mark.parametrize("height", [20, 60])

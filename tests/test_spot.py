@@ -7,6 +7,7 @@ from pictures import SIGN, assert_words, bgr, draw_lines, turn
 from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter
+from charnet_d2.decoding.readings import Reading
 from charnet_d2.evaluation.protocols import score_pairs
 
 SIGN_TEXT = "\n".join(SIGN)
@@ -56,6 +57,13 @@ def test_unusual_shapes(spotter, lines, size, font_size, origin):
     page = spotter(image)
     assert page.text == "\n".join(lines)
     assert_words(page, truth)
+
+
+def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypatch):
+    image, truth = draw_lines(["Refreshments"])
+    short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
+    monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
+    assert_words(spotter(image), truth)
 
 
 def test_a_panorama_wider_than_opencv_warps(spotter):

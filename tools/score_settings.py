@@ -4,6 +4,7 @@ Example: python tools/score_settings.py icdar2015_test --lexicons strong.zip wea
 """
 
 import argparse
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,26 +14,31 @@ from tabulate import tabulate
 from charnet_d2 import Page, TextSpotter
 from charnet_d2.data.catalog import load_dataset, record_to_page
 from charnet_d2.decoding.lexicon import lexicons_by_file
+from charnet_d2.decoding.settings import PRESETS
 from charnet_d2.evaluation.protocols import score_pairs
 from charnet_d2.images import read_labelled_image
 
 _ONE_LOOK = {"looks": 0, "adaptive": False, "detection_threshold": 0.8, "text_threshold": 0.3}
 SETTINGS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "default, at two scales": {"megapixels": [0.52, 1.2]},
+    **{preset: {"preset": preset} for preset in PRESETS},
     "single pass": _ONE_LOOK | {"megapixels": [0.92]},
     "single pass, at three scales": _ONE_LOOK | {"megapixels": [0.52, 0.92, 2.07]},
 }
 
 
-def f_scores(truths: Sequence[Page], settings: dict[str, Any], lexicon: str | None = None) -> list[float]:
-    """Detection and end-to-end F, in percent."""
+def measure(truths: Sequence[Page], settings: dict[str, Any], lexicon: str | None = None) -> list[float]:
+    """Detection and end-to-end F in percent, and milliseconds a picture."""
     reader, lexicons = TextSpotter(**settings).reader, lexicons_by_file(lexicon) if lexicon else None
-    found = [reader(read_labelled_image(page), lexicons(page.file) if lexicons else None) for page in truths]
-    return [
+    found, seconds = [], 0.0
+    for page in truths:
+        image, start = read_labelled_image(page), time.perf_counter()
+        found.append(reader(image, lexicons(page.file) if lexicons else None))
+        seconds += time.perf_counter() - start
+    scores = [
         100 * score_pairs(protocol, [(page, Page("", both[side])) for page, both in zip(truths, found, strict=True)]).f
         for protocol, side in (("det", 1), ("e2e", 0))
     ]
+    return [*scores, 1000 * seconds / len(truths)]
 
 
 if __name__ == "__main__":
@@ -41,6 +47,6 @@ if __name__ == "__main__":
     parser.add_argument("--lexicons", nargs="+", default=[], help="as for TEST.LEXICON")
     args = parser.parse_args()
     pages = [record_to_page(record) for record in load_dataset(args.dataset)]
-    rows = [[name, *f_scores(pages, settings)] for name, settings in SETTINGS.items()]
-    rows += [[f"default, with {Path(path).name}", *f_scores(pages, {}, path)] for path in args.lexicons]
-    print(tabulate(rows, ["settings", "detection F", "end-to-end F"], tablefmt="github", floatfmt=".1f"))
+    rows = [[name, *measure(pages, settings)] for name, settings in SETTINGS.items()]
+    rows += [[f"default, with {Path(path).name}", *measure(pages, {}, path)] for path in args.lexicons]
+    print(tabulate(rows, ["settings", "detection F", "end-to-end F", "ms"], tablefmt="github", floatfmt=".1f"))
