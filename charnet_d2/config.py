@@ -116,6 +116,7 @@ def _add_model(cfg: CfgNode) -> None:
     # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
     reading.SPLIT_AT_GAPS = defaults.split_at_gaps
     # The least word-branch score of a detection, and the least text score of a word that is reported.
+    # The latter falls for words of over 12 characters, to stay the same per character.
     reading.DETECTION_THRESHOLD = defaults.detection_threshold
     reading.TEXT_THRESHOLD = defaults.text_threshold
 

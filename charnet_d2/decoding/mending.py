@@ -1,4 +1,4 @@
-"""Rejoins words whose core has broken on a crop. The pieces give themselves away by overlapping outlines."""
+"""Rejoins words whose core has broken on a crop. The pieces give themselves away by outlines that touch."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from .. import geometry as geo
 from ..lines import corners, lengthen
 from .words import Outlines
 
-_OVERLAP = 8  # pixels
 _SOLID = 0.75  # A piece that scores less is a speck, whose outline is not to be trusted.
 
 
@@ -19,7 +18,7 @@ def mend(outlines: Outlines, strips: np.ndarray) -> Outlines:
     words: list[list[int]] = []
     for piece in np.lexsort((lefts, strips)).tolist():
         same_strip = words and strips[piece] == strips[words[-1][0]]
-        if not same_strip or lefts[piece] > max(rights[other] for other in words[-1]) - _OVERLAP:
+        if not same_strip or lefts[piece] > max(rights[other] for other in words[-1]):
             words.append([])
         words[-1].append(piece)
     merits = (rects[:, 2] * outlines.scores**4).tolist()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
@@ -21,9 +22,12 @@ from .second_look import look_again
 from .settings import ReadingSettings
 from .voting import vote
 
+_FIRST_PASS_SHARE = 0.4  # of a word's detection score
 _SURE = 0.85
+_LONG_WORD = 12  # characters
 _SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed character than a space.
-_FURTHER = 2  # heights by which a word that was cut short is followed
+# A word that its crop cut short is followed by this many heights, so many more times, if it scores this much.
+_FURTHER, _FOLLOW_UPS, _WORTH_FOLLOWING = 3, 3, 0.5
 _UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
 _SIGN_SLOPES = (0.8, 0.993)  # cosines
 _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
@@ -37,7 +41,7 @@ class Reader:
         """The words of a BGR picture in reading order, and the detector's boxes before any filter on text."""
         found = self.read(image)
         if lexicon is None:
-            kept = [reading for reading in found if reading.text and reading.score >= self.settings.text_threshold]
+            kept = [reading for reading in found if reading.text and self._is_legible(reading)]
         else:
             symbols = self.network.alphabet.symbols
             kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
@@ -58,12 +62,21 @@ class Reader:
         tried: list[Reading] = []
         for _ in range(self.settings.looks - 1):
             tried, readings = readings, merge(self._reconsider(image, readings, tried))
+        for _ in range(_FOLLOW_UPS * (self.settings.looks > 1)):
+            settled = [r for r in readings if not any(r.cut_short) or r.score < _WORTH_FOLLOWING or r in tried]
+            if len(settled) == len(readings):
+                break
+            tried, readings = readings, merge(self._reconsider(image, readings, settled))
         if self.settings.vote:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
     def _is_detected(self, reading: Reading) -> bool:
         return reading.detection >= self.settings.detection_threshold
+
+    def _is_legible(self, reading: Reading) -> bool:
+        # A score is a product over characters, so a long word is held to the same standard per character.
+        return reading.score >= self.settings.text_threshold ** max(len(reading.text) / _LONG_WORD, 1)
 
     def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
         groups = look_again(self.network, image, strips)
@@ -75,16 +88,17 @@ class Reader:
         """Neighbours share a crop, on which their words are parted better than the first pass could."""
         phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.ribbon for reading in readings])]
         strips = [Strip(join([word.ribbon for word in phrase])) for phrase in phrases]
+        firsts = [_FIRST_PASS_SHARE * fmean(word.detection for word in phrase) for phrase in phrases]
         return [
-            replace(found, detection=(max(word.detection for word in phrase) + found.detection) / 2)
-            for phrase, group in zip(phrases, self._look(image, strips), strict=True)
+            replace(found, detection=first + (1 - _FIRST_PASS_SHARE) * found.detection)
+            for first, group in zip(firsts, self._look(image, strips), strict=True)
             for found in group
         ]
 
     def _reconsider(self, image: np.ndarray, readings: list[Reading], tried: list[Reading]) -> list[Reading]:
         """Read the unsure words again, from their refined outlines, and keep the surer reading of each.
 
-        Those that stayed as they were in the last round, `tried`, would only read the same again.
+        Those in `tried` are left alone: what stayed as it was in the last round would only read the same again.
         """
         unchanged = set(tried)
         kept = [reading for reading in readings if reading.score >= _SURE]
