@@ -4,6 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 from pictures import SIGN, assert_words, bgr, draw_lines, turn
+from PIL import ImageFont
 from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter
@@ -31,11 +32,6 @@ def test_paths_pil_images_and_arrays_read_alike(spotter, tmp_path):
 
 
 @pytest.mark.parametrize("degrees", [45, 90, 180, 270])
-def test_turned_text(spotter, degrees):
-    assert spotter(turn(*draw_lines(), degrees)[0]).text == SIGN_TEXT
-
-
-@pytest.mark.parametrize("degrees", [45, 180, 270])
 def test_turned_outlines_start_at_the_texts_own_top_left(spotter, degrees):
     image, truth = turn(*draw_lines(), degrees)
     assert_words(spotter(image), truth)
@@ -57,6 +53,33 @@ def test_unusual_shapes(spotter, lines, size, font_size, origin):
     page = spotter(image)
     assert page.text == "\n".join(lines)
     assert_words(page, truth)
+
+
+@pytest.mark.parametrize("margin", [1, 40], ids=["tight", "roomy"])
+@pytest.mark.parametrize("font_size", [16, 24, 40, 100])
+@pytest.mark.parametrize("text", ["7", "42", "$3,999.50", "Garden", "Donaudampfschifffahrtsgesellschaftsleute"])
+def test_one_word_alone(spotter, text, font_size, margin):
+    left, top, right, bottom = ImageFont.load_default(font_size).getbbox(text)
+    size = right - left + 2 * margin, bottom - top + 2 * margin
+    image, truth = draw_lines([text], size, font_size, (margin - left, margin - top))
+    assert_words(spotter(image), truth)
+
+
+def test_a_low_strip(spotter):
+    text = "A long thin strip of text that runs on and on past its usual end"
+    assert spotter(draw_lines([text], (600, 20), 13, (4, 2))[0]).text == text
+
+
+@pytest.mark.parametrize(("size", "font_size"), [((2480, 3508), 36), ((1240, 1754), 20)], ids=["300dpi", "150dpi"])
+def test_a_page_of_prose(spotter, size, font_size):
+    rng = Random(0)
+    prose = (
+        "It was late in the year, and a cold wind blew over the harbour."
+        " I walked to the market at 7 to buy bread, fish or a little fruit for my family."
+    )
+    lines = [" ".join(rng.choices(prose.split(), k=12)) for _ in range(44)]
+    read = spotter(draw_lines(lines, size, font_size, (100, 100))[0]).text.splitlines()
+    assert sum(map(str.__eq__, read, lines)) >= 40
 
 
 def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypatch):
