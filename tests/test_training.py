@@ -103,7 +103,8 @@ def test_loader_workers_see_new_labels(labels, tmp_path):
     trainer = make_trainer(options(labels, tmp_path, DATALOADER__NUM_WORKERS=2))
 
     def labelled_cells():
-        return sum((x["char_targets"][..., targets.LABEL] >= 0).sum() for _ in range(4) for x in next(trainer.batches))
+        read = (x["char_targets"] for _ in range(4) for x in next(trainer.batches) if "char_targets" in x)
+        return sum((target[..., targets.LABEL] >= 0).sum() for target in read)
 
     assert labelled_cells() == 0
     pages, _ = relabel_records(trainer.average, trainer.batches.stream.records, straighten=True)
