@@ -132,6 +132,7 @@ def test_a_wide_gap_is_a_space():
     (reading,) = decode(perfect_outputs([Word("NEW YORK", outline, chars=first.chars + second.chars)], 192))
     assert reading.text == "NEW YORK"
     assert [part.text for part in reading.split()] == ["NEW", "YORK"]
+    assert [type(part.score) for part in reading.split()] == [float, float]
     assert [part.ribbon for part in reading.split()] == [pytest.approx(w.polygon, abs=0.5) for w in (first, second)]
 
 

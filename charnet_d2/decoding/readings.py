@@ -52,7 +52,7 @@ class Reading:
                 self,
                 ribbon=self.quads[span][[0, -1, -1, 0], [0, 1, 2, 3]],
                 text=part,
-                score=self.score / self.char_scores.prod() * float(self.char_scores[span].prod()),
+                score=float(self.score / self.char_scores.prod() * self.char_scores[span].prod()),
                 quads=self.quads[span],
                 char_scores=self.char_scores[span],
                 probabilities=self.probabilities[span],
