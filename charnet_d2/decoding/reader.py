@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from .. import geometry as geo
-from ..lines import find_phrases, join, lengthen
+from ..lines import corners, find_phrases, join, lengthen
 from ..reading_order import group_lines
 from ..results import Word
 from ..strips import Strip
@@ -134,4 +134,4 @@ def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[np.nd
 
 
 def _heading(reading: Reading) -> np.ndarray:
-    return geo.unit(reading.ribbon[len(reading.ribbon) // 2 - 1] - reading.ribbon[0])
+    return geo.unit(corners(reading.ribbon)[1] - reading.ribbon[0])

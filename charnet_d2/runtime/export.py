@@ -55,9 +55,9 @@ def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] |
 
 
 def _trace(model: CharNet) -> onnx.ModelProto:
-    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1]) + [FIRST_PASS] * (
-        model.head.context is not None
-    )
+    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
+    if model.head.context is not None:
+        names.append(FIRST_PASS)
     axes = {"image": {0: "batch", 1: "height", 2: "width"}}
     axes |= {name: {0: "batch", 1: "rows", 2: "columns"} for name in names}
     example = torch.zeros(1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8)
