@@ -18,11 +18,13 @@ CYRILLIC = "абвгдежзиклмнопрстуфхцчшыэюя"
     "set_block",
     [
         lambda font, rng: layout.set_lines([["Quay", "j.7"], ["fig"]], font, rng),
+        lambda font, rng: layout.set_table([["Tea", "", "1"], ["7", "j", "4.50"]], font, rng),
         lambda font, rng: layout.set_curved(["Harbour", "Quay"], font, rng),
         lambda font, rng: layout.set_stacked("HOTEL", font, rng),
     ],
 )
-def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block):
+def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block, monkeypatch):
+    monkeypatch.setattr(layout, "_rule", lambda *_: None)
     for seed, font in enumerate(font for font in fonts.FontSource([]).fonts[::15] if font.covers(PRINTABLE_ASCII)):
         block = set_block(font, Random(seed))
         covered = np.zeros_like(block.mask)

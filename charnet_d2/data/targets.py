@@ -25,6 +25,7 @@ _SMALLEST_CHARACTER = 9
 _CORE_HEIGHT = 0.5
 _BOX_HEIGHT = 0.75
 _WORD_END_SHRINK = 0.3  # of the height
+_SHORTEST_CORE = 0.45
 _CHARACTER_CORE_WIDTH = 0.55
 _USUAL_CELL_COUNT = 30
 _GAP_WEIGHT = 2.5
@@ -72,7 +73,8 @@ def _paint(target: np.ndarray, regions: np.ndarray, rects: np.ndarray, windows: 
     # A band this thick holds a connected run of cells at any angle.
     thinnest = geo.STRIDE * (np.abs(cos) + np.abs(sin))
     is_character = regions["kind"] == Kind.CHARACTER
-    shrunk = np.maximum(length - 2 * _WORD_END_SHRINK * height, 0.4 * length)
+    # A lone character keeps most of its width, since a core of one cell never scores well.
+    shrunk = np.maximum(length - 2 * _WORD_END_SHRINK * height, np.minimum(length, _SHORTEST_CORE * height))
     core_length = np.maximum(np.where(is_character, _CHARACTER_CORE_WIDTH * length, shrunk), thinnest)
     core_height = np.maximum(_CORE_HEIGHT * height, thinnest)
 

@@ -80,6 +80,10 @@ class Font:
         return wide if narrow == wide else 0.0
 
     @cached_property
+    def space(self) -> float:
+        return float(np.clip(self._face.getlength(" "), 0.2 * self.cap_height, 0.45 * self.cap_height))
+
+    @cached_property
     def stroke_width(self) -> float:
         """As a share of the cap height."""
         glyph = self.glyph("o")

@@ -1,4 +1,4 @@
-"""Sets text in a font, flat and at the font's own size: in lines, along a curve, or stacked upright."""
+"""Sets text in a font, flat and at the font's own size: in lines, in a table, along a curve, or stacked upright."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,13 @@ from .. import geometry as geo
 from .fonts import Font, Glyph
 
 _WORD_MARGIN = 0.1  # of the cap height; people label words about this loosely
+_MOST_KERNING = 0.15  # of the cap height
+_KERNED = {
+    left + right
+    for lefts, rights in (("FPTVWY", "A.,"), ("TVWY", "acegmnoprsu"), ("AL", "TVWYvwy'"), ("rvwy", ".,"))
+    for left in lefts
+    for right in rights
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,7 @@ class Block:
 class _Row:
     """One line on its baseline. A character's box spans its advance and ink, and its word's height."""
 
+    words: Sequence[str]
     glyphs: list[Glyph]
     pens: list[float]
     boxes: list[tuple[float, float, float, float]]
@@ -43,15 +51,36 @@ def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
     for row in rows:
         baseline = bottom + leading - min(box[1] for box in row.boxes)
         bottom = baseline + max(box[3] for box in row.boxes)
-        origins += [(round(align * (widest - row.width)), round(baseline))] * len(row.glyphs)
-    quads = _box_quads([box for row in rows for box in row.boxes]) + np.array(origins, np.float32)[:, None]
-    pens = np.array(origins, float)
-    pens[:, 0] += [pen for row in rows for pen in row.pens]
-    mask, shift = _stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font)
-    texts = [word for words in lines for word in words]
-    quads += shift
-    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in _split(quads, texts)]
-    return Block(mask, texts, ribbons, quads)
+        origins.append((align * (widest - row.width), baseline))
+    block, shift = _set_rows(rows, np.array(origins), font)
+    if rng.random() < 0.04:
+        drop = font.cap_height * rng.uniform(0.08, 0.22)
+        for row, (x, y) in zip(rows, origins + shift, strict=True):
+            _rule(block.mask, (x, y + drop), (x + row.width, y + drop), 2)
+    return block
+
+
+def set_table(cells: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
+    """Rows of single words, some of them empty, in columns that may be ruled."""
+    tracking = _tracking(font, rng)
+    places = np.argwhere([[bool(text) for text in line] for line in cells])
+    rows = [_set_row([cells[line][column]], font, tracking, rng) for line, column in places]
+    (lines, columns), widths = places.T, np.array([row.width for row in rows])
+    room = np.zeros(len(cells[0]))
+    np.maximum.at(room, columns, widths)
+    gap, pitch = font.cap_height * rng.uniform(1, 3), font.cap_height * rng.triangular(1.45, 3, 1.6)
+    lefts = np.cumsum(room + gap) - room - gap
+    aligns = np.array([rng.choice((0, 0.5, 1)) for _ in room])[columns]
+    origins = np.column_stack([lefts[columns] + aligns * (room[columns] - widths), lines * pitch])
+    ruled = rng.random()
+    block, (x, y) = _set_rows(rows, origins, font, (gap + pitch) / 6 * (ruled < 0.5))
+    (height, width), thickness = block.mask.shape, rng.randint(1, 3)
+    for line in range(len(cells) + 1 if ruled < 0.5 else 0):
+        level = y + (line - 0.5) * pitch - 0.42 * font.cap_height
+        _rule(block.mask, (0, level), (width, level), thickness)
+    for edge in x + np.append(lefts, lefts[-1] + room[-1] + gap) - gap / 2 if ruled < 0.35 else ():
+        _rule(block.mask, (edge, 0), (edge, height), thickness)
+    return block
 
 
 def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
@@ -116,10 +145,10 @@ def _glyphs(word: str, font: Font) -> list[Glyph]:
 
 
 def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> _Row:
-    row = _Row([], [], [], 0.0)
+    row = _Row(words, [], [], [], 0.0)
     margin = _WORD_MARGIN * font.cap_height
-    space = font.cap_height * rng.triangular(0.2, 0.8, 0.3)
-    space = (font.fixed_advance or space) + 1.5 * tracking
+    space = (font.fixed_advance or font.space * rng.triangular(0.6, 2.2, 0.9)) + 1.5 * tracking
+    kerning = 0 if font.fixed_advance else font.cap_height * rng.uniform(0, _MOST_KERNING)
     pen, flourish = 0.0, rng.random()
     for word in words:
         glyphs = _glyphs(word, font)
@@ -129,15 +158,32 @@ def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> 
             glyphs = [g.varied(rng.uniform(1, 1.2), round(rng.gauss(0, 0.07) * font.cap_height)) for g in glyphs]
         top = min(-0.7 * font.cap_height, *(glyph.top for glyph in glyphs)) - margin
         bottom = max(0, *(glyph.top + glyph.bitmap.shape[0] for glyph in glyphs)) + margin
-        for glyph in glyphs:
+        for index, glyph in enumerate(glyphs):
             right = max(glyph.advance, glyph.left + glyph.bitmap.shape[1])
             row.glyphs.append(glyph)
             row.pens.append(round(pen))
             row.boxes.append((round(pen) + min(glyph.left, 0), top, round(pen) + right, bottom))
-            pen += glyph.advance + tracking
+            pen += glyph.advance + tracking - kerning * (word[index : index + 2] in _KERNED)
         pen += space
     row.width = max(row.boxes[-1][2], 1.0)
     return row
+
+
+def _set_rows(rows: Sequence[_Row], origins: np.ndarray, font: Font, padding: float = 0) -> tuple[Block, np.ndarray]:
+    """Each row's baseline starts at its origin. Also returns the shift into the mask's coordinates."""
+    pens = origins.round().repeat([len(row.glyphs) for row in rows], 0).astype(np.float32)
+    quads = _box_quads([box for row in rows for box in row.boxes]) + pens[:, None]
+    pens[:, 0] += [pen for row in rows for pen in row.pens]
+    mask, shift = _stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font, padding=padding)
+    texts = [word for row in rows for word in row.words]
+    quads += shift
+    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in _split(quads, texts)]
+    return Block(mask, texts, ribbons, quads), shift
+
+
+def _rule(mask: np.ndarray, start: tuple[float, float], end: tuple[float, float], thickness: int) -> None:
+    (left, top), (right, bottom) = np.rint([start, end]).astype(int).tolist()
+    cv2.rectangle(mask, (left, top), (right + thickness - 1, bottom + thickness - 1), 255, -1)
 
 
 def _box_quads(boxes: Sequence[tuple[float, float, float, float]]) -> np.ndarray:
@@ -154,12 +200,13 @@ def _stamp(
     quads: np.ndarray,
     font: Font,
     axes: np.ndarray | None = None,
+    padding: float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw glyphs on a mask that holds their quads. Returns it, and the shift into its coordinates.
 
     `axes` has each glyph's rightward and downward directions, if they are not the mask's.
     """
-    border = math.ceil(0.2 * font.cap_height)  # room for outlines and shadows
+    border = math.ceil(0.2 * font.cap_height + padding)  # room for outlines and shadows
     shift = border - np.floor(quads.min((0, 1)))
     width, height = np.ceil(quads.max((0, 1)) + shift + border).astype(int).tolist()
     mask = np.zeros((height, width), np.uint8)

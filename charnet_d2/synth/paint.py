@@ -38,15 +38,27 @@ def contrasting_colour(other: Sequence[float], least: float, rng: Random) -> Col
 
 
 def vary_strokes(mask: np.ndarray, plain: bool, rng: Random) -> np.ndarray:
-    """On the flat mask: bolder, hollow, pixelated or dot-matrix strokes."""
+    """On the flat mask: bolder, hollow, rough, pixelated or dot-matrix strokes."""
     kind, square = rng.random(), np.ones((3, 3), np.uint8)
     if kind < (0.2 if plain else 0.04):
         return _pixelate(mask, rng)
+    if kind < (0.38 if plain else 0.08):
+        return _roughen(mask, rng)
     if kind > 0.86:
         return cv2.dilate(mask, square if rng.random() < 0.7 else np.ones((1, 4), np.uint8))
     if kind > 0.83 and not plain:
         return cv2.morphologyEx(cv2.dilate(mask, square), cv2.MORPH_GRADIENT, square)
     return mask
+
+
+def _roughen(mask: np.ndarray, rng: Random) -> np.ndarray:
+    """As a press, a typewriter or a scanner leaves it: hairlines break, or counters fill."""
+    height, width = mask.shape
+    soft, unevenness = cv2.GaussianBlur(mask, (5, 5), rng.uniform(0.7, 1.3)), rng.uniform(15, 70)
+    grain = np.frombuffer(rng.randbytes((height // 2) * (width // 2)), np.uint8).reshape(height // 2, -1)
+    level = rng.uniform(0.25, 0.55) * soft.max()
+    limit = cv2.convertScaleAbs(cv2.resize(grain, (width, height)), alpha=unevenness / 128, beta=level - unevenness)
+    return cv2.compare(soft, limit.clip(10), cv2.CMP_GT)
 
 
 def _pixelate(mask: np.ndarray, rng: Random) -> np.ndarray:

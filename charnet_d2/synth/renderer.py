@@ -25,6 +25,7 @@ _FAILURES_ALLOWED = 2
 _PIXELS_PER_BLOCK = 7000
 _LEAST_CORRELATION = 0.38  # between the ink and the picture, round the edges of legible letters
 _FONT_TRIES = 2000
+_COLUMN_GAP = 2.5  # in characters
 _SHARE_OF_CAPITALS = 6
 _CASES: list[Callable[[str], str]] = [*[str.upper] * _SHARE_OF_CAPITALS, *[str.capitalize] * 3, str.lower, str]
 
@@ -92,7 +93,7 @@ class Renderer:
 
     def render(self, width: int, height: int, rng: Random) -> tuple[np.ndarray, tuple[Word, ...]]:
         """A BGR picture and its words. The same generator state gives the same picture."""
-        plain = rng.random() < 0.25  # level print, as on a page, a receipt or a screen
+        plain = rng.random() < 0.28  # level print, as on a page, a receipt or a screen
         image = self._backgrounds.sample(width, height, plain, rng)
         taken = np.zeros((height // _GRID, width // _GRID), np.uint8)
         low, high = self._style.heights
@@ -121,6 +122,7 @@ class Renderer:
         kind = rng.random()
         curved = kind < self._style.curved ** (2 if plain else 1)
         stacked = not curved and kind > 1 - self._style.stacked
+        tabular = not (curved or stacked) and rng.random() < (0.25 if plain else 0.04)
         line_count = 1 if curved or stacked else rng.choice((2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4))
         line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
         length = min(rng.choice((14, 20, 30, 40) if plain else (4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
@@ -129,7 +131,12 @@ class Renderer:
             case = rng.choice(_CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES)
             case = str.lower if plain and rng.random() < 0.3 else case
             case = str.upper if font.capitals_only or stacked else case
-            lines = [[case(word) for word in self._line(length, rng).split()] for _ in range(line_count)]
+            lines = (
+                self._table(length, line_count, rng)
+                if tabular
+                else [self._line(length, rng) for _ in range(line_count)]
+            )
+            lines = [[case(word) for word in line] for line in lines]
             text = "".join(word for line in lines for word in line)
             if font.covers(text) and self._words.can_spell(text):
                 break
@@ -137,16 +144,25 @@ class Renderer:
             raise InputError("no single font has the characters that the words need; add fonts")
         if stacked:
             return layout.set_stacked(lines[0][0][:8], font, rng), font
-        return (layout.set_curved(lines[0], font, rng) if curved else layout.set_lines(lines, font, rng)), font
+        if curved:
+            return layout.set_curved(lines[0], font, rng), font
+        return (layout.set_table if tabular else layout.set_lines)(lines, font, rng), font
 
-    def _line(self, length: float, rng: Random) -> str:
+    def _table(self, length: float, line_count: int, rng: Random) -> list[list[str]]:
+        columns: list[list[str]] = []
+        while not columns or length > 0:
+            columns.append(self._words.column(line_count, rng))
+            length -= max(map(len, columns[-1])) + _COLUMN_GAP
+        return [list(line) for line in zip(*columns[:-1] or columns, strict=True)]
+
+    def _line(self, length: float, rng: Random) -> list[str]:
         # Short words in a row are the hardest to part, and prose is full of them.
         tries = rng.choice((1, 1, 1, 2, 4))
         words = (min((self._words.sample(rng) for _ in range(tries)), key=len) for _ in count())
         line = next(words)
         while len(longer := f"{line} {next(words)}") <= length:
             line = longer
-        return line
+        return line.split()
 
     def _pose(self, block: layout.Block, scale: float, plain: bool, rng: Random) -> np.ndarray:
         """The homography from the flat block to the picture, short of the final shift."""
@@ -159,6 +175,8 @@ class Renderer:
             matrix[1, 0] = rng.gauss(0, 0.16) * matrix[0, 0]
             matrix[2, :2] = rng.uniform(-0.3, 0.3) / width, rng.uniform(-0.1, 0.1) / height
             angle = rng.gauss(0, 0.08)
+        if rng.random() < 0.05:  # oblique type
+            matrix[0, 1] = -rng.uniform(0.15, 0.35) * scale
         if rng.random() < self._style.turned ** (2 if plain else 1):
             angle += rng.choice((rng.uniform(-math.pi, math.pi), rng.choice((-1, 1, 2)) * math.pi / 2))
         return geo.rotation(angle) @ matrix @ geo.translation(-width / 2, -height / 2)
@@ -224,6 +242,8 @@ def _warp_ink(mask: np.ndarray, matrix: np.ndarray, size: tuple[int, ...], outli
 def _photograph(image: np.ndarray, smallest_text: float, rng: Random) -> np.ndarray:
     if rng.random() < 0.5:
         light = photometry.smooth_field(rng, image.shape[1::-1], rng.choice((2, 4, 7)), 90, 200)
+        if rng.random() < 0.2:  # the hard edge of a shadow or a reflection
+            light = cv2.addWeighted(light, 8, light, 0, -7 * 145).clip(rng.randint(60, 130), 200)
         image = cv2.multiply(image, cv2.merge([light] * 3), scale=1 / 170)
     image = photometry.blur(image, min(smallest_text * rng.uniform(0.025, 0.13), 4), rng)
     if rng.random() < 0.3:  # Over-exposure after the blur makes lit signs bloom.

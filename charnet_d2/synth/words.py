@@ -55,10 +55,22 @@ class WordSource:
             text = self._fill(rng.choice(_PUNCTUATED_PATTERNS), rng)
         else:
             text = self._random(self._letters if kind < 0.98 else self._alphabet.symbols, rng)
-        return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
+        return self._spellable(text, rng)
+
+    def column(self, length: int, rng: Random) -> list[str]:
+        """Entries of one kind for a table, a few of them empty. Lone characters, the easiest to miss, come often."""
+        pattern = rng.choice(rng.choice(("9991A", _NUMBER_PATTERNS, "9w")))
+        empty = rng.choice((0, 0, 0.4))
+        return [
+            "" if row and rng.random() < empty else self._spellable(self._fill(pattern, rng), rng)
+            for row in range(length)
+        ]
 
     def can_spell(self, text: str) -> bool:
         return self._symbols.issuperset(text)
+
+    def _spellable(self, text: str, rng: Random) -> str:
+        return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
 
     def _word(self, rng: Random) -> str:
         # Letters that no list has must be seen too.
