@@ -17,6 +17,7 @@ setup(
         "pillow>=10.1",
         "rapidfuzz",
         "shapely>=2.1",
+        "simplejpeg>=1.7",
         "tqdm",
     ],
     extras_require={

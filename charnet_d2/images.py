@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image
 
 from .errors import InputError
@@ -24,6 +25,8 @@ ImageSource = FilePath | Image.Image | np.ndarray
 
 _PIL_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
 _DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, IndexError, KeyError, struct.error)
+_JPEG_DAMAGE = re.compile(r"[Pp]remature end|bad \w+ code|instead of RST|\d{3} extraneous .* 0x(c4|d[0-9a])")
+_JPEG_PADDING = bytes(100) + b"\xff\xd9"
 _PIL_LIMIT_LOCK = threading.Lock()
 # For each EXIF orientation: whether to swap the axes, and then the code for cv2.flip.
 _TURNS = {
@@ -193,15 +196,21 @@ def _load(image: Image.Image) -> None:
 
 def _decode(image: Image.Image, apply_exif: bool, path: FilePath | None = None) -> np.ndarray:
     _check_size(*image.size)
-    if path and image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):  # OpenCV is much the faster.
-        bgr = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-        if bgr is None:
-            raise ValueError("the JPEG data is incomplete")
-    else:
-        bgr = _pil_to_bgr(image)
+    bgr = _decode_jpeg(image, path) if path and image.format in ("JPEG", "MPO") else _pil_to_bgr(image)
     swap, flip = _TURNS.get(_orientation(image) if apply_exif else 1, (False, None))
     bgr = cv2.transpose(bgr) if swap else bgr
     return bgr if flip is None else cv2.flip(bgr, flip)
+
+
+def _decode_jpeg(image: Image.Image, path: FilePath) -> np.ndarray:
+    """PIL and OpenCV turn damaged data into garbled pixels, where simplejpeg raises."""
+    data = Path(path).read_bytes()
+    try:
+        return simplejpeg.decode_jpeg(data, "BGR")
+    except ValueError as error:
+        if _JPEG_DAMAGE.search(str(error)) and not ("extraneous" in str(error) and _JPEG_PADDING in data):
+            raise
+    return _pil_to_bgr(image)  # simplejpeg also refuses the padding and odd headers that some cameras write.
 
 
 def _pil_to_bgr(image: Image.Image) -> np.ndarray:

@@ -106,6 +106,28 @@ def test_truncated_files_are_named(tmp_path, suffix, share):
         read_image(path)
 
 
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_jpeg_that_lost_its_middle_is_named(tmp_path, mode, options):
+    path = tmp_path / "torn.jpg"
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)).convert(mode).save(
+        path, **options
+    )
+    data = path.read_bytes()
+    path.write_bytes(data[: len(data) * 7 // 10] + data[len(data) * 9 // 10 :])
+    with pytest.raises(InputError, match=r"torn\.jpg: corrupt"):
+        read_image(path)
+
+
+@pytest.mark.parametrize(("marker", "count"), [(b"\xff\xda", 40), (b"\xff\xd9", 40), (b"\xff\xd9", 4000)])
+def test_a_padded_jpeg_is_read(tmp_path, marker, count):
+    path = tmp_path / "webcam.jpg"
+    Image.fromarray(RGB).save(path)
+    clean = read_image(path)
+    path.write_bytes(path.read_bytes().replace(marker, bytes(count) + marker) + b"trailer")
+    assert_picture(read_image(path), clean)
+
+
 def test_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"gone\.jpg: No such file"):
         read_image(tmp_path / "gone.jpg")
