@@ -165,6 +165,12 @@ def read_one(text, x=100, score=1.0):
     return replace(decode(perfect_outputs([straight_word(text, x, 50)], 256))[0], score=score)
 
 
+def test_only_the_outer_parts_of_a_split_word_stay_cut_short():
+    quads = np.array([char.polygon for char in straight_word("abc", 100, 50).chars])
+    whole = Reading(quads[0], 0.9, "a b c", 0.7, quads, np.ones(3), np.eye(3), cut_short=(True, True))
+    assert [part.cut_short for part in whole.split()] == [(True, False), (False, False), (False, True)]
+
+
 def test_merging_prefers_sure_and_whole_readings():
     readings = [
         read_one("SA", 86),

@@ -59,14 +59,12 @@ class Reader:
             readings = self._second_look(image, readings)
         # The word branch is shy of short words, so a sure reading vouches for its outline.
         readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
-        tried: list[Reading] = []
-        for _ in range(self.settings.looks - 1):
-            tried, readings = readings, merge(self._reconsider(image, readings, tried))
-        for _ in range(_FOLLOW_UPS * (self.settings.looks > 1)):
-            settled = [r for r in readings if not any(r.cut_short) or r.score < _WORTH_FOLLOWING or r in tried]
-            if len(settled) == len(readings):
-                break
-            tried, readings = readings, merge(self._reconsider(image, readings, settled))
+        tried: set[Reading] = set()  # What a look left as it was would only read the same again.
+        for look in range(1, self.settings.looks + _FOLLOW_UPS * (self.settings.looks > 1)):
+            is_due = _is_unsure if look < self.settings.looks else _is_worth_following
+            if due := [reading for reading in readings if is_due(reading) and reading not in tried]:
+                tried.update(due)
+                readings = merge(self._reconsider(image, readings, due))
         if self.settings.vote:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
@@ -95,27 +93,25 @@ class Reader:
             for found in group
         ]
 
-    def _reconsider(self, image: np.ndarray, readings: list[Reading], tried: list[Reading]) -> list[Reading]:
-        """Read the unsure words again, from their refined outlines, and keep the surer reading of each.
-
-        Those in `tried` are left alone: what stayed as it was in the last round would only read the same again.
-        """
-        unchanged = set(tried)
-        kept = [reading for reading in readings if reading.score >= _SURE]
-        unsure = [reading for reading in readings if reading.score < _SURE]
-        usual = sum((_heading(reading) for reading in kept), np.array([0.5, 0]))
-        tries = [
-            (i, ribbon)
-            for i, reading in enumerate(unsure)
-            if reading not in unchanged
-            for ribbon in _alternatives(reading, geo.unit(usual))
-        ]
+    def _reconsider(self, image: np.ndarray, readings: list[Reading], unsure: list[Reading]) -> list[Reading]:
+        """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
+        usual = geo.unit(sum((_heading(r) for r in readings if not _is_unsure(r)), np.array([0.5, 0])))
+        tries = [(i, ribbon) for i, reading in enumerate(unsure) for ribbon in _alternatives(reading, usual)]
         strips = [Strip(ribbon, len(unsure[i].text), _MISSED_CHARACTERS) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
         for (index, _), group in zip(tries, self._look(image, strips), strict=True):
             if group and min(found.score for found in group) > min(old.score for old in best[index]):
                 best[index] = [replace(found, detection=unsure[index].detection) for found in group]
-        return kept + [reading for group in best for reading in group]
+        replacements = dict(zip(unsure, best, strict=True))
+        return [new for reading in readings for new in replacements.get(reading, [reading])]
+
+
+def _is_unsure(reading: Reading) -> bool:
+    return reading.score < _SURE
+
+
+def _is_worth_following(reading: Reading) -> bool:
+    return any(reading.cut_short) and reading.score >= _WORTH_FOLLOWING
 
 
 def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[np.ndarray]:

@@ -56,6 +56,7 @@ class Reading:
                 quads=self.quads[span],
                 char_scores=self.char_scores[span],
                 probabilities=self.probabilities[span],
+                cut_short=(self.cut_short[0] and span.start == 0, self.cut_short[1] and span.stop == ends[-1]),
             )
             for part, span in zip(parts, spans, strict=True)
         ]
