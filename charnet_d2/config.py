@@ -135,7 +135,7 @@ def _add_data(cfg: CfgNode) -> None:
     # The share of training pictures that are canvases of straightened words. The second look needs some.
     cfg.INPUT.CANVAS_SHARE = 0.0
     # The share of the other pictures that train the character branch too. Fewer make a step faster.
-    # With a line context, keep it below 1: only the rest teach the first pass, which runs without that.
+    # With a line context and a second look it must be below 1: only the rest teach the first pass.
     cfg.INPUT.READ_SCENES = 1.0
     # Accept either case of a letter in DATASETS.TRAIN. Case is then learned from rendered text alone.
     cfg.INPUT.ANY_CASE = False

@@ -7,6 +7,7 @@ text's own top left and runs clockwise. Labels keep the order that they were dra
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,11 @@ class Page:
         """The words as lines, in reading order."""
         lines = group_lines([word.polygon for word in self.words])
         return "\n".join(" ".join(self.words[index].text for index in line) for line in lines)
+
+    @property
+    def stem(self) -> str:
+        """What to name a file about this picture after."""
+        return Path(self.file).stem + (f"_page{self.frame}" if self.frame else "")
 
     def draw(self, image: Any = None) -> np.ndarray:
         """A BGR overlay of these words on a picture: the given one, or else the one in `file`."""

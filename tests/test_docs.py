@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pictures import SIGN_WORDS, draw_lines
+from pictures import SIGN_WORDS, draw_lines, write_labelled_set
 
 from charnet_d2.cli import COMMANDS, build_parser, main
 from charnet_d2.data.formats import read_labels
@@ -69,6 +69,20 @@ def test_reading_and_then_scoring_as_the_manual_says(users_files, capsys):
     assert capsys.readouterr().out == "1.0\n"
     exec(lexicons, names := {"text": "EXT", "probabilities": np.eye(3), "symbols": "EXT"})
     assert (names["entry"], names["cost"], len(names["strong"])) == ("EXIT", 1, 1)
+
+
+def test_the_evaluator_example(tmp_path, monkeypatch):
+    from detectron2.engine import DefaultPredictor
+
+    from charnet_d2 import get_config
+    from charnet_d2.engine.trainer import CharNetTrainer
+
+    monkeypatch.chdir(tmp_path)
+    cfg, labels = get_config("lite"), str(write_labelled_set(tmp_path / "set", count=2))
+    names = {"model": DefaultPredictor(cfg).model, "loader": CharNetTrainer.build_test_loader(cfg, labels)}
+    exec(blocks("docs/evaluation.md", "python")[1].replace('"icdar2015_val"', repr(labels)), names)
+    assert names["metrics"]["e2e"]["f"] == 100
+    assert names["metrics"]["coco_words"]["AP50"] == pytest.approx(100)
 
 
 def test_the_label_examples(users_files):

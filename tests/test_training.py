@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import zipfile
 from argparse import Namespace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 from detectron2.utils.env import seed_all_rng
-from pictures import write_labelled_set
+from pictures import draw_lines, write_labelled_set
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import train_net
@@ -228,6 +229,23 @@ def test_a_broken_picture_is_named_from_inside_a_worker(tmp_path):
     broken.with_name("0.png").write_bytes(b"not a picture")
     with pytest.raises(InputError, match=r"\A\S*0\.png: [^\n]*\Z"):
         next(make_trainer(options(broken, tmp_path)).batches)
+
+
+def test_the_pages_of_a_tiff_stay_apart_from_reading_to_training(tmp_path):
+    first, second = (draw_lines([text], (256 + 32 * n, 128))[0] for n, text in enumerate(["First", "Second"]))
+    first.save(tmp_path / "scan.tif", save_all=True, append_images=[second])
+    assert main(["spot", str(tmp_path / "scan.tif"), "--output", str(tmp_path)]) == 0
+    assert main(["label", str(tmp_path / "results.jsonl"), "--output", str(tmp_path / "coco.json")]) == 0
+    train_here(options(tmp_path / "coco.json", tmp_path / "run", SOLVER__MAX_ITER=2))
+    (results,) = tmp_path.glob("run/inference/*/results.jsonl")
+    assert [(page.frame, page.text) for page in read_labels(results)] == [(1, "First"), (2, "Second")]
+    with zipfile.ZipFile(results.with_name("e2e.zip")) as archive:
+        assert archive.namelist() == ["res_scan_page1.txt", "res_scan_page2.txt"]
+
+
+def test_a_line_context_may_not_leave_the_first_pass_untrained(labels, tmp_path):
+    with pytest.raises(InputError, match="READ_SCENES must be below 1"):
+        make_trainer(options(labels, tmp_path, INPUT__READ_SCENES=1.0))
 
 
 def test_browse_draws_what_training_sees(labels, tmp_path):

@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 def _write_overlay(folder: Path, page: Page, pixels: np.ndarray) -> bool:
     """Whether it worked. One that does not, such as a panorama too wide for JPEG, must not stop the rest."""
     try:
-        path = _unused(folder / f"{Path(page.file).stem}{f'_page{page.frame}' if page.frame else ''}.jpg")
+        path = _unused(folder / f"{page.stem}.jpg")
         write_image(path, draw_words(pixels, page))
     except (InputError, OSError) as error:
         report(error)

@@ -1,7 +1,8 @@
 """Text data sets in detectron2's catalog.
 
-A record is a standard data set dict, plus `apply_exif`. Its annotations add `text` and `chars`, a list of
-{"text", "polygon"} that is empty or has one entry per non-space character. `iscrowd` marks ignored text.
+A record is a standard data set dict, plus `apply_exif` and `page`, as in our JSON Lines. Its annotations add
+`text` and `chars`, a list of {"text", "polygon"} that is empty or has one entry per non-space character.
+`iscrowd` marks ignored text.
 """
 
 import difflib
@@ -26,7 +27,7 @@ from ..synth import Renderer, Style
 from ..synth.dataset import LABELS_FILE, write_dataset
 from .formats import read_labels
 from .formats.lazy import LazySequence
-from .formats.words import box_corners, make_size, make_word
+from .formats.words import box_corners, make_page, make_word
 from .formats.writing import cache_folder
 
 Record = dict[str, Any]
@@ -153,14 +154,14 @@ def page_to_record(page: Page, image_id: int) -> Record:
     size = {"height": page.height, "width": page.width} if page.height and page.width else {}
     annotations = [_word_to_annotation(word) for word in page]
     record = {"file_name": page.file, "image_id": image_id, **size}
-    return {**record, "apply_exif": page.apply_exif, "annotations": annotations}
+    return {**record, "apply_exif": page.apply_exif, "page": page.frame, "annotations": annotations}
 
 
 def record_to_page(record: Record) -> Page:
     """Also takes users' own records, whose annotations need `text`, and `segmentation` or `bbox`."""
     with blame(f"the record of {record.get('file_name')}"):
         words = tuple(map(_annotation_to_word, record.get("annotations", ())))
-        return Page(str(record["file_name"]), words, *make_size(record), record.get("apply_exif", True))
+        return make_page(str(record["file_name"]), words, record)
 
 
 def _register(name: str, read_pages: Callable[[], Sequence[Page]]) -> None:

@@ -118,6 +118,9 @@ def build_stream(cfg: CfgNode, mapper: TextDatasetMapper | None = None) -> Train
     renders = synth.SCENE_SHARE or synth.WORD_SHARE
     if not datasets and not renders:
         raise InputError("DATASETS.TRAIN is empty and SYNTH.SCENE_SHARE is 0: there is nothing to train on")
+    model = cfg.MODEL.CHARNET
+    if model.HEAD.CONTEXT_DILATIONS and model.READING.LOOKS and cfg.INPUT.READ_SCENES >= 1:
+        raise InputError("INPUT.READ_SCENES must be below 1: only the other scenes train a pass without line context")
     return TrainingStream(
         ConcatDataset(datasets) if datasets else [],
         mapper or TextDatasetMapper(cfg, True),

@@ -32,7 +32,7 @@ def draw_worst(protocol: str, pairs: Sequence[tuple[Page, Page]], count: int, fo
         stale.unlink()
     for rank, (truth, result, marks) in enumerate(worst, 1):
         drawn = draw_marks(read_image(truth.file, truth.apply_exif, truth.frame), truth, result, marks)
-        write_image(folder / f"worst_{rank:03}_{Path(truth.file).stem}.jpg", drawn)
+        write_image(folder / f"worst_{rank:03}_{truth.stem}.jpg", drawn)
 
 
 def draw_marks(image: np.ndarray, truth: Page, result: Page, marks: Marks) -> np.ndarray:

@@ -52,7 +52,7 @@ class PageEvaluator(DatasetEvaluator):
         for record in load_dataset(self._dataset_name):
             truth = record_to_page(record)
             page, boxes = outputs.get(record["image_id"], (replace(truth, words=()), ()))
-            page = replace(page, apply_exif=truth.apply_exif)
+            page = replace(page, apply_exif=truth.apply_exif, frame=truth.frame)
             image_ids.append(record["image_id"])
             readings.append((truth, page))
             detections.append((truth, replace(page, words=boxes)))

@@ -34,7 +34,10 @@ def write_submission(protocol: str, pages: Sequence[Page], path: Path) -> None:
 def _entry_names(pages: Sequence[Page]) -> list[str]:
     files = [Path(os.path.abspath(page.file)) for page in pages]
     root = os.path.commonpath([file.parent for file in files]) if files else ""
-    names = [file.relative_to(root).with_name(f"res_{file.stem}.txt").as_posix() for file in files]
+    names = [
+        file.relative_to(root).with_name(f"res_{page.stem}.txt").as_posix()
+        for file, page in zip(files, pages, strict=True)
+    ]
     if len(set(names)) < len(names):  # Such as a.jpg beside a.png.
         names = [f"{name[:-4]}{file.suffix}.txt" for name, file in zip(names, files, strict=True)]
     return names

@@ -14,7 +14,7 @@ from ...errors import InputError, blame
 from ...images import FilePath, image_size
 from ...results import IGNORED_TEXT, Page, Word
 from .source import LabelFile, Source
-from .words import box_corners, make_polygon, make_size, make_word
+from .words import box_corners, make_page, make_polygon, make_word
 from .writing import check_version, stored_path, write_atomically
 
 COCO_FORMAT_VERSION = 1
@@ -50,13 +50,7 @@ def read(source: Source) -> list[Page]:
     folders = folder, folder / "images", folder.parent / "images"
     with blame(str(file.path)):
         return [
-            Page(
-                source.picture_named(image["file_name"], *folders),
-                tuple(words[image["id"]]),
-                *make_size(image),
-                apply_exif=bool(image.get("apply_exif", True)),
-            )
-            for image in images
+            make_page(source.picture_named(image["file_name"], *folders), words[image["id"]], image) for image in images
         ]
 
 
@@ -82,11 +76,11 @@ def write_coco(pages: Iterable[Page], path: FilePath) -> None:
 
 def _image_entry(page: Page, labels: FilePath) -> dict[str, Any]:
     width, height = page.width, page.height
-    if not (width and height) and os.path.isfile(page.file):  # COCO's tools need the size.
+    if not ((width and height) or page.frame) and os.path.isfile(page.file):  # COCO's tools need the size.
         with suppress(InputError):  # An unreadable picture keeps its labels, with a size of 0.
             width, height = image_size(page.file, page.apply_exif)
-    name = stored_path(page.file, labels)
-    return {"file_name": name, "width": width, "height": height, "apply_exif": page.apply_exif}
+    name, frame = stored_path(page.file, labels), {"page": page.frame} if page.frame else {}
+    return {"file_name": name, "width": width, "height": height, "apply_exif": page.apply_exif, **frame}
 
 
 def _annotation_entry(word: Word) -> dict[str, Any]:

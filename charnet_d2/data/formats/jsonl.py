@@ -11,7 +11,7 @@ from ...errors import blame
 from ...images import FilePath
 from ...results import JSON_FORMAT_VERSION, Page
 from .source import LabelFile, Source
-from .words import make_size, make_word
+from .words import make_page, make_word
 from .writing import check_version, stored_path, write_atomically
 
 
@@ -20,7 +20,7 @@ def read(source: Source) -> list[Page]:
     pages = []
     for place, line in file.lines():
         with blame(place):
-            pages.append(_make_page(parse_line(line), source, file.path.parent))
+            pages.append(_parse_page(parse_line(line), source, file.path.parent))
     return pages
 
 
@@ -43,7 +43,7 @@ def parse_line(line: str) -> Any:
         raise ValueError(f"broken JSON at character {error.pos + 1}: {error.msg}") from None
 
 
-def _make_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
+def _parse_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
     check_version(entry.get("version", 1), JSON_FORMAT_VERSION)
     # We write paths relative to the label file, and `spot` prints them relative to the working directory.
     picture = source.picture_named(entry["file"], folder, Path())
@@ -52,5 +52,4 @@ def _make_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
     )
     if source.verbatim:
         words = tuple(replace(word, text=raw["text"]) for word, raw in zip(words, entry["words"], strict=True))
-    apply_exif, frame = bool(entry.get("apply_exif", True)), int(entry.get("page") or 0)
-    return Page(picture, words, *make_size(entry), apply_exif=apply_exif, frame=frame)
+    return make_page(picture, words, entry)

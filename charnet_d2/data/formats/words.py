@@ -3,12 +3,12 @@
 import math
 import reprlib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from ...results import Character, Word
+from ...results import Character, Page, Word
 
 MAX_COORDINATE = 1e7
 
@@ -42,6 +42,12 @@ def make_word(text: Any, points: Any, score: Any = 1.0, chars: Any = None) -> Wo
         return word
     characters = tuple(map(_make_character, word.glyphs, chars))
     return Word(word.text, word.polygon, word.score, characters)
+
+
+def make_page(picture: str, words: Iterable[Word], entry: Mapping[str, Any]) -> Page:
+    """`entry` may have the keys that our JSON Lines, our COCO and our records share."""
+    apply_exif, frame = bool(entry.get("apply_exif", True)), int(entry.get("page") or 0)
+    return Page(picture, tuple(words), *make_size(entry), apply_exif, frame)
 
 
 def make_size(entry: Mapping[str, Any], width: str = "width", height: str = "height") -> tuple[int, int]:
