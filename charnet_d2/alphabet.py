@@ -45,6 +45,10 @@ class Alphabet:
     def __contains__(self, character: str) -> bool:
         return character in self._classes
 
+    def merge_cases(self, probabilities: np.ndarray) -> np.ndarray:
+        """In each row, both cases of a letter get the sum of the two."""
+        return probabilities + probabilities[:, self.other_case] * (self.other_case != np.arange(len(self)))
+
     def encode(self, text: str) -> list[int]:
         """Class numbers, with UNKNOWN for characters outside the alphabet."""
         return [self._classes.get(character, UNKNOWN) for character in text]

@@ -115,6 +115,8 @@ def _add_model(cfg: CfgNode) -> None:
     reading.VOTE = defaults.vote
     # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
     reading.SPLIT_AT_GAPS = defaults.split_at_gaps
+    # On crops, how much English spelling counts in settling doubtful characters; the network counts 1.
+    reading.SPELLING_WEIGHT = defaults.spelling_weight
     # The least word-branch score of a detection, and the least text score of a word that is reported.
     # The latter falls for words of over 12 characters, to stay the same per character.
     reading.DETECTION_THRESHOLD = defaults.detection_threshold

@@ -20,6 +20,7 @@ from .network import Network
 from .readings import Reading
 from .second_look import look_again
 from .settings import ReadingSettings
+from .spelling import Speller
 from .voting import vote
 
 _FIRST_PASS_SHARE = 0.4  # of a word's detection score
@@ -36,6 +37,7 @@ _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is 
 class Reader:
     def __init__(self, network: Network, settings: ReadingSettings) -> None:
         self.network, self.settings = network, settings
+        self._speller = Speller(network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
 
     def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
         """The words of a BGR picture in reading order, and the detector's boxes before any filter on text."""
@@ -77,7 +79,7 @@ class Reader:
         return reading.score >= self.settings.text_threshold ** max(len(reading.text) / _LONG_WORD, 1)
 
     def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
-        groups = look_again(self.network, image, strips)
+        groups = look_again(self.network, image, strips, self._speller)
         if not self.settings.split_at_gaps:
             return groups
         return [[part for r in group for part in (r.split() if r.score > _SURE_OF_GAPS else [r])] for group in groups]

@@ -10,6 +10,7 @@ from ..alphabet import Alphabet
 from ..results import Character, Word
 from .characters import Characters, find_characters
 from .maps import Maps
+from .spelling import Speller
 
 _SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
@@ -72,6 +73,7 @@ def read_words(
     detections: Sequence[float],
     alphabet: Alphabet,
     windows: np.ndarray | None = None,
+    speller: Speller | None = None,
 ) -> list[Reading]:
     """One reading for each ribbon; its text is empty if it holds no character."""
     if maps.chars is None or not len(ribbons):
@@ -79,6 +81,8 @@ def read_words(
     chars = find_characters(maps, ribbons, windows)
     counts = np.bincount(chars.words, minlength=len(ribbons))
     bounds = np.concatenate([[0], np.cumsum(counts)])
+    if speller:
+        chars = replace(chars, probabilities=speller(chars.probabilities, bounds.tolist()))
     classes, confidences = _choose_classes(chars, bounds, alphabet)
     char_scores = confidences * np.minimum(chars.presence / 0.8, 1)
     scores = np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
@@ -104,7 +108,7 @@ def read_words(
 def _choose_classes(chars: Characters, bounds: np.ndarray, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
     """Letters are chosen whatever their case. Case is then chosen by word, as many letters do not show it."""
     probabilities, other = chars.probabilities, alphabet.other_case
-    caseless = probabilities + probabilities[:, other] * (other != np.arange(len(other)))
+    caseless = alphabet.merge_cases(probabilities)
     rows, best = np.arange(len(caseless)), caseless.argmax(1)
     is_upper = np.array([symbol.isupper() for symbol in alphabet.symbols])[best]
     upper, lower = np.where(is_upper, best, other[best]), np.where(is_upper, other[best], best)

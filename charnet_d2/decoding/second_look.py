@@ -15,6 +15,7 @@ from .maps import Maps
 from .mending import mend
 from .network import SIZE_STEP, Network, run_padded
 from .readings import Reading, read_words
+from .spelling import Speller
 from .words import find_words
 
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
@@ -25,7 +26,9 @@ _CURVE_POINTS = 8
 _LENGTH_STEP = 8 * SIZE_STEP
 
 
-def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> list[list[Reading]]:
+def look_again(
+    network: Network, image: np.ndarray, strips: Sequence[Strip], speller: Speller | None
+) -> list[list[Reading]]:
     """For each strip, the words found in it: none for a false alarm, several if it merged some."""
     found: list[list[Reading]] = []
     for packed, windows, maps in _canvases(network, image, strips):
@@ -37,7 +40,9 @@ def look_again(network: Network, image: np.ndarray, strips: Sequence[Strip]) -> 
         outlines = mend(outlines, strip_at[tuple(outlines.anchors.T)])
         owners = strip_at[tuple(outlines.anchors.T)]
         groups: list[list[Reading]] = [[] for _ in packed]
-        readings = read_words(maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners])
+        readings = read_words(
+            maps, outlines.ribbons, outlines.scores.tolist(), network.alphabet, windows[owners], speller
+        )
         for owner, reading in zip(owners.tolist(), readings, strict=True):
             strip, (left, _, right, _) = packed[owner], windows[owner].tolist()
             x, y = (reading.ribbon.sum(0) / len(reading.ribbon)).tolist()

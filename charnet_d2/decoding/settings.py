@@ -16,12 +16,15 @@ class ReadingSettings:
     looks: int = 0
     vote: bool = False
     split_at_gaps: bool = False
+    spelling_weight: float = 0.0
     detection_threshold: float = 0.8
     text_threshold: float = 0.3
 
     def __post_init__(self) -> None:
-        if not self.megapixels or min(*self.megapixels, self.max_enlargement) <= 0 or self.looks < 0:
-            raise InputError(f"{self}: needs positive megapixels and max_enlargement, and 0 or more looks")
+        if not self.megapixels or min(*self.megapixels, self.max_enlargement) <= 0:
+            raise InputError(f"{self}: needs positive megapixels and max_enlargement")
+        if min(self.looks, self.spelling_weight) < 0:
+            raise InputError(f"{self}: looks and spelling_weight may not be negative")
 
     def with_preset(self, name: str) -> "ReadingSettings":
         """Presets are relative to these settings, so they suit any weights."""
