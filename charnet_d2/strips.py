@@ -11,7 +11,7 @@ from . import geometry as geo
 
 STRIP_HEIGHT = 32
 WORD_HEIGHT = 24
-END_MARGIN = 14  # room to recover a character that the outline missed
+END_MARGIN = 20  # room to recover a character that the outline missed
 _STRETCH = 1.5  # widening gives narrow characters more cells
 MAX_WIDTH = 2048
 _MAX_SUPERSAMPLING = 4

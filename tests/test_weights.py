@@ -119,4 +119,9 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     (tmp_path / "run.yaml").write_text(get_config("finetune").dump())
     assert main(["export", LITE, "--output", str(tmp_path / "int8.onnx"), "--int8", str(tmp_path / "run.yaml")]) == 0
     assert (tmp_path / "int8.onnx").stat().st_size < 5e6
+    network = TextSpotter(tmp_path / "int8.onnx").reader.network
+    for request, predictors in zip(network._requests, (2, 4), strict=True):
+        layers = (op.get_rt_info() for op in request.get_compiled_model().get_runtime_model().get_ops())
+        kinds = [(layer["layerType"].astype(str), layer["runtimePrecision"].astype(str)) for layer in layers]
+        assert kinds.count(("Convolution", "f32")) == predictors
     assert [word.text for word in TextSpotter(tmp_path / "int8.onnx")(draw_lines()[0])] == SIGN_WORDS

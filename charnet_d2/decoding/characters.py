@@ -17,6 +17,7 @@ from .words import Groups
 _AGREEMENT = 0.25  # votes this near support each other
 _SUPPRESSION = 0.5  # a peak is the best supported vote within this distance
 _MEMBERSHIP = 0.4  # and takes the votes within this one
+_CLEARANCE = 0.7  # a vote with no peak this near may be a missed character
 
 _END_SLACK = 0.1  # in heights, by which an outline may fall short of its first or last character's core
 LEAST_PRESENCE = 0.5
@@ -101,7 +102,12 @@ def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> 
     # Ranks have no ties, so two equally good votes cannot both be peaks.
     support = (reached[last] - reached[first] + 0.01 * weights).round(6)
     ranks = np.argsort(np.argsort(support, kind="stable"))
-    peaks = np.flatnonzero(np.maximum.reduceat(np.append(ranks, 0), neighbours(_SUPPRESSION).ravel())[::2] == ranks)
+    rivals = neighbours(_SUPPRESSION).ravel()
+    is_peak = np.maximum.reduceat(np.append(ranks, 0), rivals)[::2] == ranks
+    # A vote may have lost only to one that is no peak itself, so those clear of all peaks compete again.
+    first, last = np.concatenate([[0], np.cumsum(is_peak)])[neighbours(_CLEARANCE)].T
+    clear = np.where(first == last, ranks, -1)
+    peaks = np.flatnonzero(is_peak | (np.maximum.reduceat(np.append(clear, 0), rivals)[::2] == ranks))
     nearest = np.searchsorted((positions[peaks][1:] + positions[peaks][:-1]) / 2, positions)
     members = np.flatnonzero(np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest])
     return Groups(np.unique(nearest[members], return_inverse=True)[1]), members

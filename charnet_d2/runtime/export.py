@@ -74,7 +74,20 @@ def _trace(model: CharNet) -> onnx.ModelProto:
             opset_version=17,
             dynamo=False,
         )
-    return onnx.load_from_string(buffer.getvalue())
+    return _without_aliases(onnx.load_from_string(buffer.getvalue()))
+
+
+def _without_aliases(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A layer that runs twice gets its weights through Identity nodes, which would keep it out of int8."""
+    graph = model.graph
+    weights = {tensor.name for tensor in graph.initializer}
+    aliases = [node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights]
+    sources = {node.output[0]: node.input[0] for node in aliases}
+    for node in aliases:
+        graph.node.remove(node)
+    for node in graph.node:
+        node.input[:] = [sources.get(name, name) for name in node.input]
+    return model
 
 
 def _quantise(graph: onnx.ModelProto, pictures: Iterable[np.ndarray]) -> onnx.ModelProto:
