@@ -108,6 +108,14 @@ def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypat
     assert_words(spotter(image), truth)
 
 
+def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch):
+    image, truth = turn(*draw_lines(["SALE NOW ON"]), 180)
+    outlines = [*(word.polygon for word in truth[:2]), np.roll(truth[2].polygon, 2, axis=0)]
+    found = [Reading.unread(outline.astype(np.float32), 0.9) for outline in outlines]
+    monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: found)
+    assert spotter(image).text == "SALE NOW ON"
+
+
 def test_a_panorama_wider_than_opencv_warps(spotter):
     page = spotter(draw_lines(["Harbour"], (40_000, 200), 80, (35_000, 40))[0])
     assert page.text == "Harbour"

@@ -30,6 +30,8 @@ _SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed cha
 # A word that its crop cut short is followed by this many heights, so many more times, if it scores this much.
 _FURTHER, _FOLLOW_UPS, _WORTH_FOLLOWING = 3, 3, 0.5
 _UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
+_LEVEL_PULL = 1.5  # Text is taken to be level, unless more characters than this say otherwise.
+_CONTRARY = 0.8
 _SIGN_SLOPES = (0.8, 0.993)  # cosines
 _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
 
@@ -63,10 +65,16 @@ class Reader:
         readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
         tried: set[Reading] = set()  # What a look left as it was would only read the same again.
         for look in range(1, self.settings.looks + _FOLLOW_UPS * (self.settings.looks > 1)):
-            is_due = _is_unsure if look < self.settings.looks else _is_worth_following
-            if due := [reading for reading in readings if is_due(reading) and reading not in tried]:
+            usual, follows_up = _usual_heading(readings), look >= self.settings.looks
+            due = [
+                reading
+                for reading in readings
+                if reading not in tried
+                and (_is_worth_following(reading) if follows_up else _credit([reading], usual) < _SURE)
+            ]
+            if due:
                 tried.update(due)
-                readings = merge(self._reconsider(image, readings, due))
+                readings = merge(self._reconsider(image, readings, due, usual))
         if self.settings.vote:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
@@ -95,21 +103,28 @@ class Reader:
             for found in group
         ]
 
-    def _reconsider(self, image: np.ndarray, readings: list[Reading], unsure: list[Reading]) -> list[Reading]:
+    def _reconsider(
+        self, image: np.ndarray, readings: list[Reading], unsure: list[Reading], usual: np.ndarray
+    ) -> list[Reading]:
         """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
-        usual = geo.unit(sum((_heading(r) for r in readings if not _is_unsure(r)), np.array([0.5, 0])))
         tries = [(i, ribbon) for i, reading in enumerate(unsure) for ribbon in _alternatives(reading, usual)]
         strips = [Strip(ribbon, len(unsure[i].text), _MISSED_CHARACTERS) for i, ribbon in tries]
         best = [[reading] for reading in unsure]
         for (index, _), group in zip(tries, self._look(image, strips), strict=True):
-            if group and min(found.score for found in group) > min(old.score for old in best[index]):
+            if group and _credit(group, usual) > _credit(best[index], usual):
                 best[index] = [replace(found, detection=unsure[index].detection) for found in group]
         replacements = dict(zip(unsure, best, strict=True))
         return [new for reading in readings for new in replacements.get(reading, [reading])]
 
 
-def _is_unsure(reading: Reading) -> bool:
-    return reading.score < _SURE
+def _usual_heading(readings: list[Reading]) -> np.ndarray:
+    pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
+    return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
+
+
+def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
+    """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
+    return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
 
 
 def _is_worth_following(reading: Reading) -> bool:

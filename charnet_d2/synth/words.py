@@ -25,6 +25,7 @@ _PUNCTUATED_PATTERNS = r"""
     w_w w.com W.w.com w@w.com w=9 w+ w... w|w w\w ~w `w` w^9 A.A. A&A & & - w9 https://w.org/w
     w. w, w, w: w's w!! w): (w): w.: A. A/A A'w : : = / * + @ ww www
     w/w/w.w A_w_w 99999999999999999 w-w-w w_w_w_w_w_w W.ww.com.AA w.w@ww.com
+    w_w w_w w_9 w_w.w w_w@w.com w_w(w) w.w_w
 """.split()  # noqa: SIM905
 
 
@@ -45,8 +46,8 @@ class WordSource:
 
     def sample(self, rng: Random) -> str:
         kind = rng.random()
-        if kind < 0.04:  # Lone characters are the easiest to miss.
-            text = self._fill(rng.choice("999AAAaI"), rng)
+        if kind < 0.05:  # Lone characters are the easiest to miss.
+            text = self._fill(rng.choice("999AAAaII"), rng)
         elif kind < 0.7:
             text = self._word(rng)
         elif kind < 0.83:
