@@ -70,7 +70,7 @@ class Reader:
                 reading
                 for reading in readings
                 if reading not in tried
-                and (_is_worth_following(reading) if follows_up else _credit([reading], usual) < _SURE)
+                and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
             ]
             if due:
                 tried.update(due)
@@ -83,8 +83,7 @@ class Reader:
         return reading.detection >= self.settings.detection_threshold
 
     def _is_legible(self, reading: Reading) -> bool:
-        # A score is a product over characters, so a long word is held to the same standard per character.
-        return reading.score >= self.settings.text_threshold ** max(len(reading.text) / _LONG_WORD, 1)
+        return _fair_score(reading) >= self.settings.text_threshold
 
     def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
         groups = look_again(self.network, image, strips, self._speller)
@@ -117,6 +116,11 @@ class Reader:
         return [new for reading in readings for new in replacements.get(reading, [reading])]
 
 
+def _fair_score(reading: Reading) -> float:
+    """A score is a product over characters, so a long word is held to the same standard per character."""
+    return reading.score ** (_LONG_WORD / max(len(reading.text), _LONG_WORD))
+
+
 def _usual_heading(readings: list[Reading]) -> np.ndarray:
     pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
     return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
@@ -124,7 +128,7 @@ def _usual_heading(readings: list[Reading]) -> np.ndarray:
 
 def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
     """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
-    return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
+    return min(_fair_score(word) * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
 
 
 def _is_worth_following(reading: Reading) -> bool:
