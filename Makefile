@@ -1,5 +1,7 @@
 BIN := .conda/bin
 READY := .conda/.ready
+TRAIN := $(BIN)/python train_net.py --resume --config-file
+ROUNDS := 3
 
 .PHONY: demo test env model
 
@@ -14,11 +16,14 @@ test: $(READY)
 
 env: $(READY)
 
-# Retrains the embedded model, or resumes that. docs/model_card.md lists the data that it needs.
+# Retrains the embedded model, or resumes that; OPTS takes KEY VALUE pairs. docs/model_card.md lists the data that it needs.
 model: $(READY)
-	$(BIN)/python train_net.py --resume --config-file configs/lite_from_imagenet.yaml
-	$(BIN)/python train_net.py --resume --config-file configs/lite_continued.yaml MODEL.WEIGHTS output/lite/model_final.safetensors
-	$(BIN)/python tools/embed_weights.py output/lite_continued/model_final.safetensors
+	$(TRAIN) configs/lite_from_imagenet.yaml OUTPUT_DIR output/lite_1 $(OPTS)
+	for round in $$(seq 2 $(ROUNDS)); do \
+		$(TRAIN) configs/lite_continued.yaml OUTPUT_DIR output/lite_$$round \
+			MODEL.WEIGHTS output/lite_$$((round - 1))/model_final.safetensors $(OPTS) || exit; \
+	done
+	$(BIN)/python tools/embed_weights.py output/lite_$(ROUNDS)/model_final.safetensors
 
 $(READY): environment.yml setup.py
 	python3 tools/create_env.py

@@ -15,11 +15,6 @@ SIGN_TEXT = "\n".join(SIGN)
 LONG_WORD = "Donaudampfschifffahrtsgesellschaftsleute"
 
 
-def known_fault(reason):
-    """Strict, so that the mark must go when the embedded model gets the case right."""
-    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
-
-
 def f_score(truth, page):
     return score_pairs("e2e", [(Page("", truth), page)]).f
 
@@ -37,14 +32,7 @@ def test_paths_pil_images_and_arrays_read_alike(spotter, tmp_path):
         spotter(image).draw()
 
 
-def test_text_at_45_degrees(spotter):
-    image, truth = turn(*draw_lines(), 45)
-    page = spotter(image)
-    assert page.text == SIGN_TEXT
-    assert f_score(tuple(truth), page) == 1
-
-
-@pytest.mark.parametrize("degrees", [pytest.param(45, marks=known_fault("a corner of 42 is off")), 90, 180, 270])
+@pytest.mark.parametrize("degrees", [45, 90, 180, 270])
 def test_turned_outlines_start_at_the_texts_own_top_left(spotter, degrees):
     image, truth = turn(*draw_lines(), degrees)
     assert_words(spotter(image), truth)
@@ -71,9 +59,7 @@ def test_unusual_shapes(spotter, lines, size, font_size, origin):
 @pytest.mark.parametrize("margin", [1, 40], ids=["tight", "roomy"])
 @pytest.mark.parametrize("font_size", [16, 24, 40, 100])
 @pytest.mark.parametrize("text", ["7", "42", "$3,999.50", "Garden", LONG_WORD])
-def test_one_word_alone(spotter, text, font_size, margin, request):
-    if (text, font_size, margin) == (LONG_WORD, 100, 1):
-        request.applymarker(known_fault("it is parted in two"))
+def test_one_word_alone(spotter, text, font_size, margin):
     left, top, right, bottom = ImageFont.load_default(font_size).getbbox(text)
     size = right - left + 2 * margin, bottom - top + 2 * margin
     image, truth = draw_lines([text], size, font_size, (margin - left, margin - top))
@@ -87,7 +73,7 @@ def test_a_low_strip(spotter):
 
 @pytest.mark.parametrize(
     ("size", "font_size"),
-    [pytest.param((2480, 3508), 36, marks=known_fault("a lone I is dropped")), ((1240, 1754), 20)],
+    [((2480, 3508), 36), ((1240, 1754), 20)],
     ids=["300dpi", "150dpi"],
 )
 def test_a_page_of_prose(spotter, size, font_size):

@@ -21,6 +21,7 @@ from charnet_d2.images import read_labelled_image
 _ONE_LOOK = {"looks": 0, "adaptive": False, "detection_threshold": 0.8, "text_threshold": 0.3}
 SETTINGS: dict[str, dict[str, Any]] = {
     **{preset: {"preset": preset} for preset in PRESETS},
+    "default, without spelling": {"spelling_weight": 0},
     "single pass": _ONE_LOOK | {"megapixels": [0.92]},
     "single pass, at three scales": _ONE_LOOK | {"megapixels": [0.52, 0.92, 2.07]},
 }

@@ -1,6 +1,6 @@
 """Train variants of the embedded model briefly, and plot their validation F against milliseconds.
 
-Example: python tools/sweep.py --labels output/lite/character_labels.jsonl
+Example: python tools/sweep.py --labels output/lite_continued/character_labels.jsonl
 Finished runs are reused. Timing needs an otherwise idle machine.
 """
 
