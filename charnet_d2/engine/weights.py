@@ -100,8 +100,10 @@ class WeightsHandler(PathHandler):
         return [SCHEME]
 
     def _get_local_path(self, path: str, **kwargs: Any) -> str:
+        # Frozen batch norm keeps no count of batches, and the checkpointer would warn of it.
+        state = {key: tensor for key, tensor in read_weights(path).state.items() if "num_batches_tracked" not in key}
         with tempfile.NamedTemporaryFile(suffix=".pth", dir=_scratch_folder().name, delete=False) as copy:
-            torch.save({"model": read_weights(path).state}, copy)
+            torch.save({"model": state}, copy)
         return copy.name
 
 
