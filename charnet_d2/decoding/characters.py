@@ -103,11 +103,14 @@ def _cluster(positions: np.ndarray, widths: np.ndarray, weights: np.ndarray) -> 
     support = (reached[last] - reached[first] + 0.01 * weights).round(6)
     ranks = np.argsort(np.argsort(support, kind="stable"))
     rivals = neighbours(_SUPPRESSION).ravel()
-    is_peak = np.maximum.reduceat(np.append(ranks, 0), rivals)[::2] == ranks
+
+    def winners(entered: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(np.append(entered, 0), rivals)[::2] == ranks
+
+    is_peak = winners(ranks)
     # A vote may have lost only to one that is no peak itself, so those clear of all peaks compete again.
     first, last = np.concatenate([[0], np.cumsum(is_peak)])[neighbours(_CLEARANCE)].T
-    clear = np.where(first == last, ranks, -1)
-    peaks = np.flatnonzero(is_peak | (np.maximum.reduceat(np.append(clear, 0), rivals)[::2] == ranks))
+    peaks = np.flatnonzero(is_peak | winners(np.where(first == last, ranks, -1)))
     nearest = np.searchsorted((positions[peaks][1:] + positions[peaks][:-1]) / 2, positions)
     members = np.flatnonzero(np.abs(positions - positions[peaks][nearest]) <= _MEMBERSHIP * widths[peaks][nearest])
     return Groups(np.unique(nearest[members], return_inverse=True)[1]), members

@@ -72,9 +72,10 @@ class Reader:
                 if reading not in tried
                 and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
             ]
-            if due:
-                tried.update(due)
-                readings = merge(self._reconsider(image, readings, due, usual))
+            if not due:
+                break
+            tried.update(due)
+            readings = merge(self._reconsider(image, readings, due, usual))
         if self.settings.vote:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
