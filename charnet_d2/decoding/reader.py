@@ -25,7 +25,6 @@ from .voting import vote
 
 _FIRST_PASS_SHARE = 0.4  # of a word's detection score
 _SURE = 0.85
-_LONG_WORD = 12  # characters
 _SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed character than a space.
 # A word that its crop cut short is followed by this many heights, so many more times, if it scores this much.
 _FURTHER, _FOLLOW_UPS, _WORTH_FOLLOWING = 3, 3, 0.5
@@ -84,7 +83,7 @@ class Reader:
         return reading.detection >= self.settings.detection_threshold
 
     def _is_legible(self, reading: Reading) -> bool:
-        return _fair_score(reading) >= self.settings.text_threshold
+        return reading.fair_score >= self.settings.text_threshold
 
     def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
         groups = look_again(self.network, image, strips, self._speller)
@@ -117,11 +116,6 @@ class Reader:
         return [new for reading in readings for new in replacements.get(reading, [reading])]
 
 
-def _fair_score(reading: Reading) -> float:
-    """A score is a product over characters, so a long word is held to the same standard per character."""
-    return reading.score ** (_LONG_WORD / max(len(reading.text), _LONG_WORD))
-
-
 def _usual_heading(readings: list[Reading]) -> np.ndarray:
     pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
     return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
@@ -129,7 +123,7 @@ def _usual_heading(readings: list[Reading]) -> np.ndarray:
 
 def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
     """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
-    return min(_fair_score(word) * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
+    return min(word.fair_score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
 
 
 def _is_worth_following(reading: Reading) -> bool:

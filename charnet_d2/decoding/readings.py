@@ -13,6 +13,7 @@ from .maps import Maps
 from .spelling import Speller
 
 _SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
+_LONG_WORD = 12  # characters
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 
 
@@ -35,6 +36,11 @@ class Reading:
     @classmethod
     def unread(cls, ribbon: np.ndarray, detection: float) -> "Reading":
         return cls(ribbon, detection, "", 0.0, np.zeros((0, 4, 2), np.float32), np.zeros(0), np.zeros((0, 0)))
+
+    @property
+    def fair_score(self) -> float:
+        """A score is a product over characters, so a long word is held to the same standard per character."""
+        return self.score ** (_LONG_WORD / max(len(self.text), _LONG_WORD))
 
     def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Reading":
         points = move(np.concatenate([self.ribbon, self.quads.reshape(-1, 2)])).astype(np.float32)

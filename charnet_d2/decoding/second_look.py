@@ -3,6 +3,7 @@
 A canvas is one row: no room is wasted, and convolutions skip the padding above and below it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -20,7 +21,8 @@ from .words import find_words
 
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
 _EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it.
-_CUT_DOUBT = 0.7
+_LEAST_HEIGHT = 19  # Words run together on a crop that shows them lower.
+_CUT_DOUBT, _SMALL_DOUBT = 0.7, 0.8
 _RIM = 2  # cells
 _CURVE_POINTS = 8
 _LENGTH_STEP = 8 * SIZE_STEP
@@ -48,7 +50,7 @@ def look_again(
             x, y = (reading.ribbon.sum(0) / len(reading.ribbon)).tolist()
             # Anything else is a neighbour that shows in the margin.
             if left + strip.margin <= x <= right - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
-                groups[owner].append(_to_picture(_doubted_if_cut(reading, left, right), strip, windows[owner, :2]))
+                groups[owner].append(_to_picture(_doubted(reading, left, right), strip, windows[owner, :2]))
         found += groups
     return found
 
@@ -78,9 +80,13 @@ def _canvases(
         yield [strips[index] for index in chosen], windows, run_padded(network, canvas, characters=True)
 
 
-def _doubted_if_cut(reading: Reading, left: float, right: float) -> Reading:
+def _doubted(reading: Reading, left: float, right: float) -> Reading:
+    """With a lower score if its crop, which spans `left` to `right`, cut it short or showed it too small."""
     start, end = (min(x - left, right - x) < _EDGE for x in geo.centre_line(reading.ribbon)[[0, -1], 0].tolist())
-    return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end)) if start or end else reading
+    if start or end:
+        return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end))
+    small = math.dist(reading.ribbon[0], reading.ribbon[-1]) < _LEAST_HEIGHT
+    return replace(reading, score=_SMALL_DOUBT * reading.score) if small else reading
 
 
 def _to_picture(reading: Reading, strip: Strip, corner: np.ndarray) -> Reading:
