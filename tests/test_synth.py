@@ -3,13 +3,14 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
+import shapely
 
 from charnet_d2 import InputError
 from charnet_d2 import geometry as geo
 from charnet_d2.alphabet import PRINTABLE_ASCII, UNKNOWN, Alphabet
 from charnet_d2.cli import main
 from charnet_d2.data.formats import read_labels
-from charnet_d2.synth import Renderer, Style, fonts, layout, words
+from charnet_d2.synth import Renderer, Style, curves, fonts, layout, words
 
 CYRILLIC = "абвгдежзиклмнопрстуфхцчшыэюя"
 
@@ -19,12 +20,13 @@ CYRILLIC = "абвгдежзиклмнопрстуфхцчшыэюя"
     [
         lambda font, rng: layout.set_lines([["Quay", "j.7"], ["fig"]], font, rng),
         lambda font, rng: layout.set_table([["Tea", "", "1"], ["7", "j", "4.50"]], font, rng),
-        lambda font, rng: layout.set_curved(["Harbour", "Quay"], font, rng),
+        lambda font, rng: curves.set_curved([["Harbour", "Quay"], ["Fish", "Market"], ["7"]], font, rng),
         lambda font, rng: layout.set_stacked("HOTEL", font, rng),
     ],
 )
 def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block, monkeypatch):
     monkeypatch.setattr(layout, "_rule", lambda *_: None)
+    monkeypatch.setattr(cv2, "polylines", lambda *_: None)
     for seed, font in enumerate(font for font in fonts.FontSource([]).fonts[::15] if font.covers(PRINTABLE_ASCII)):
         block = set_block(font, Random(seed))
         covered = np.zeros_like(block.mask)
@@ -33,6 +35,13 @@ def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block, monkeypat
             assert block.mask[inside > 0].any()
             covered |= inside
         assert block.mask[covered == 0].sum() < 0.01 * block.mask.sum()
+
+
+def test_curved_words_keep_clear_of_each_other():
+    font, lines = fonts.Font(None), [["HARBOUR", "Quay"], ["Fish", "MARKET", "24"], ["Est."]]
+    for seed in range(100):
+        shapes = [shapely.Polygon(ribbon) for ribbon in curves.set_curved(lines, font, Random(seed)).ribbons]
+        assert shapely.union_all(shapes).area > 0.99 * sum(shape.area for shape in shapes)
 
 
 def test_labels_are_whole_and_the_seed_fixes_the_picture():

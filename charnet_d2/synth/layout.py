@@ -1,4 +1,4 @@
-"""Sets text in a font, flat and at the font's own size: in lines, in a table, along a curve, or stacked upright."""
+"""Sets text in a font, flat and at the font's own size: in lines, in a table, or stacked upright."""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Block:
 
 
 @dataclass(slots=True)
-class _Row:
+class Row:
     """One line on its baseline. A character's box spans its advance and ink, and its word's height."""
 
     words: Sequence[str]
@@ -44,8 +44,12 @@ class _Row:
 
 
 def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
-    tracking = _tracking(font, rng)
-    rows = [_set_row(words, font, tracking, rng) for words in lines]
+    tracking = choose_tracking(font, rng)
+    heading = rng.randrange(len(lines)) if len(lines) > 1 and rng.random() < 0.2 else None
+    scales = [rng.uniform(1.3, 2.2) if line == heading else 1 for line in range(len(lines))]
+    # A heading has fewer words, so that the block stays about as wide.
+    lines = [words[: math.ceil(len(words) / scale**2)] for words, scale in zip(lines, scales, strict=True)]
+    rows = [set_row(words, font, tracking, rng, scale) for words, scale in zip(lines, scales, strict=True)]
     align, leading = rng.choice((0, 0.5, 0.5, 1)), font.cap_height * rng.triangular(-0.12, 0.8, 0.05)
     widest, bottom, origins = max(row.width for row in rows), 0.0, []
     for row in rows:
@@ -62,9 +66,9 @@ def set_lines(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
 
 def set_table(cells: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
     """Rows of single words, some of them empty, in columns that may be ruled."""
-    tracking = _tracking(font, rng)
+    tracking = choose_tracking(font, rng)
     places = np.argwhere([[bool(text) for text in line] for line in cells])
-    rows = [_set_row([cells[line][column]], font, tracking, rng) for line, column in places]
+    rows = [set_row([cells[line][column]], font, tracking, rng) for line, column in places]
     (lines, columns), widths = places.T, np.array([row.width for row in rows])
     room = np.zeros(len(cells[0]))
     np.maximum.at(room, columns, widths)
@@ -83,42 +87,6 @@ def set_table(cells: Sequence[Sequence[str]], font: Font, rng: Random) -> Block:
     return block
 
 
-def set_curved(words: Sequence[str], font: Font, rng: Random) -> Block:
-    """Along an arc, most of a circle, or a wave. On a gentle curve, the letters' uprights may stay upright."""
-    row = _set_row(words, font, _tracking(font, rng) + 0.08 * font.cap_height, rng)
-    steps = np.linspace(-font.cap_height, row.width + font.cap_height, 64)
-    tightest = 1 / (1.8 * font.cap_height)
-    if rng.random() < 0.75:
-        sweep = rng.uniform(0.5, 2.5) if rng.random() < 0.8 else rng.uniform(2.5, 5.2)
-        headings = (steps - row.width / 2) * min(sweep / row.width, tightest) * rng.choice((1, 1, -1))
-    else:
-        frequency = 2 * math.pi / max(row.width * rng.uniform(0.7, 1.4), 6 * font.cap_height)
-        headings = rng.uniform(0.25, 0.7) * np.sin(steps * frequency + rng.uniform(0, 2 * math.pi))
-    upright = np.abs(headings).max() < 0.8 and rng.random() < 0.4
-    tangents = np.stack([np.cos(headings), np.sin(headings)], 1)
-    path = np.cumsum(tangents, 0) * (steps[1] - steps[0])
-
-    def bend(points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-        """Move each point rigidly with the place on the path that its anchor names."""
-        direction = geo.unit(geo.interpolate(anchors, steps, tangents))
-        along, below = points[..., :1] - anchors[..., None], points[..., 1:] + font.cap_height / 2
-        down = np.array([0, 1]) if upright else geo.downward(direction)
-        return (geo.interpolate(anchors, steps, path) + along * direction + below * down).astype(np.float32)
-
-    flat = _box_quads(row.boxes)
-    middles = flat[:, :, 0].mean(1)
-    quads = bend(flat, middles[:, None])
-    pens = bend(np.stack([row.pens, np.zeros(len(flat))], 1), middles)
-    mask, shift = _stamp(row.glyphs, pens, quads, font, geo.unit(quads[:, [1, 3]] - quads[:, :1]))
-    ribbons = []
-    for part in _split(flat, words):
-        count = min(len(part), 9) + 1
-        sides = np.linspace(part[0, 0], part[-1, 1], count), np.linspace(part[0, 3], part[-1, 2], count)
-        outline = geo.join_rails(*sides)
-        ribbons.append(bend(outline, outline[:, 0]) + shift)
-    return Block(mask, list(words), ribbons, quads + shift)
-
-
 def set_stacked(word: str, font: Font, rng: Random) -> Block:
     """Upright letters, one under another. The word and its boxes run downwards."""
     glyphs = _glyphs(word, font)
@@ -127,14 +95,14 @@ def set_stacked(word: str, font: Font, rng: Random) -> Block:
     gap = font.cap_height * rng.uniform(0.12, 0.45)
     edges = np.cumsum([0] + [max(glyph.bitmap.shape[0], font.cap_height / 2) + gap for glyph in glyphs])
     boxes = [(-half_width, top, half_width, bottom) for top, bottom in pairwise(edges)]
-    quads = np.roll(_box_quads(boxes), -1, axis=1)
+    quads = np.roll(box_quads(boxes), -1, axis=1)
     centres = [(g.left + g.bitmap.shape[1] / 2, g.top + g.bitmap.shape[0] / 2) for g in glyphs]
-    mask, shift = _stamp(glyphs, quads.mean(1) - centres, quads, font)
+    mask, shift = stamp(glyphs, quads.mean(1) - centres, quads, font)
     quads += shift
     return Block(mask, [word], [quads[[0, -1, -1, 0], [0, 1, 2, 3]]], quads)
 
 
-def _tracking(font: Font, rng: Random) -> float:
+def choose_tracking(font: Font, rng: Random) -> float:
     kind = rng.random()
     low, high = (-0.07, 0.1) if kind < 0.84 else (0.1, 0.5) if kind < 0.985 else (0.5, 0.9)
     return font.cap_height * rng.uniform(low, high)
@@ -144,19 +112,19 @@ def _glyphs(word: str, font: Font) -> list[Glyph]:
     return [glyph for character in word if (glyph := font.glyph(character))]
 
 
-def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> _Row:
-    row = _Row(words, [], [], [], 0.0)
-    margin = _WORD_MARGIN * font.cap_height
-    space = (font.fixed_advance or font.space * rng.triangular(0.6, 2.2, 0.9)) + 1.5 * tracking
+def set_row(words: Sequence[str], font: Font, tracking: float, rng: Random, scale: float = 1) -> Row:
+    row, height = Row(words, [], [], [], 0.0), scale * font.cap_height
+    margin = _WORD_MARGIN * height
+    space = scale * (font.fixed_advance or font.space * rng.triangular(0.6, 2.2, 0.9)) + 1.5 * tracking
     kerning = 0 if font.fixed_advance else font.cap_height * rng.uniform(0, _MOST_KERNING)
     pen, flourish = 0.0, rng.random()
     for word in words:
-        glyphs = _glyphs(word, font)
+        glyphs = [glyph if scale == 1 else glyph.varied(scale, 0) for glyph in _glyphs(word, font)]
         if flourish < 0.04:  # a large initial
             glyphs[0] = glyphs[0].varied(rng.uniform(1.15, 1.5), 0)
         elif flourish < 0.055:  # dancing letters
             glyphs = [g.varied(rng.uniform(1, 1.2), round(rng.gauss(0, 0.07) * font.cap_height)) for g in glyphs]
-        top = min(-0.7 * font.cap_height, *(glyph.top for glyph in glyphs)) - margin
+        top = min(-0.7 * height, *(glyph.top for glyph in glyphs)) - margin
         bottom = max(0, *(glyph.top + glyph.bitmap.shape[0] for glyph in glyphs)) + margin
         for index, glyph in enumerate(glyphs):
             right = max(glyph.advance, glyph.left + glyph.bitmap.shape[1])
@@ -169,15 +137,15 @@ def _set_row(words: Sequence[str], font: Font, tracking: float, rng: Random) -> 
     return row
 
 
-def _set_rows(rows: Sequence[_Row], origins: np.ndarray, font: Font, padding: float = 0) -> tuple[Block, np.ndarray]:
+def _set_rows(rows: Sequence[Row], origins: np.ndarray, font: Font, padding: float = 0) -> tuple[Block, np.ndarray]:
     """Each row's baseline starts at its origin. Also returns the shift into the mask's coordinates."""
     pens = origins.round().repeat([len(row.glyphs) for row in rows], 0).astype(np.float32)
-    quads = _box_quads([box for row in rows for box in row.boxes]) + pens[:, None]
+    quads = box_quads([box for row in rows for box in row.boxes]) + pens[:, None]
     pens[:, 0] += [pen for row in rows for pen in row.pens]
-    mask, shift = _stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font, padding=padding)
+    mask, shift = stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font, padding=padding)
     texts = [word for row in rows for word in row.words]
     quads += shift
-    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in _split(quads, texts)]
+    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in split_by_word(quads, texts)]
     return Block(mask, texts, ribbons, quads), shift
 
 
@@ -186,15 +154,15 @@ def _rule(mask: np.ndarray, start: tuple[float, float], end: tuple[float, float]
     cv2.rectangle(mask, (left, top), (right + thickness - 1, bottom + thickness - 1), 255, -1)
 
 
-def _box_quads(boxes: Sequence[tuple[float, float, float, float]]) -> np.ndarray:
+def box_quads(boxes: Sequence[tuple[float, float, float, float]]) -> np.ndarray:
     return np.array(boxes, np.float32)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
-def _split(quads: np.ndarray, words: Sequence[str]) -> list[np.ndarray]:
+def split_by_word(quads: np.ndarray, words: Sequence[str]) -> list[np.ndarray]:
     return np.split(quads, np.cumsum([len(word) for word in words[:-1]], dtype=int))
 
 
-def _stamp(
+def stamp(
     glyphs: Sequence[Glyph],
     pens: np.ndarray,
     quads: np.ndarray,

@@ -17,6 +17,7 @@ from ..photometry import log_uniform
 from ..results import IGNORED_TEXT, Character, Word
 from . import layout, paint
 from .backgrounds import Backgrounds
+from .curves import set_curved
 from .fonts import Font, FontSource
 from .words import WordSource
 
@@ -36,7 +37,7 @@ class Style:
 
     heights: tuple[float, float] = (8, 72)  # of capitals, in pixels; small ones are drawn more often
     turned: float = 0.22  # at any angle; the rest are near upright
-    curved: float = 0.14
+    curved: float = 0.24
     stacked: float = 0.025
     degraded: float = 0.75  # blur, noise, uneven light and compression
 
@@ -123,7 +124,8 @@ class Renderer:
         curved = kind < self._style.curved ** (2 if plain else 1)
         stacked = not curved and kind > 1 - self._style.stacked
         tabular = not (curved or stacked) and rng.random() < (0.25 if plain else 0.04)
-        line_count = 1 if curved or stacked else rng.choice((2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4))
+        line_counts = (1, 1, 2, 2, 3) if curved else (2, 3, 5, 8) if plain else (1, 1, 2, 2, 3, 4)
+        line_count = 1 if stacked else rng.choice(line_counts)
         line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
         length = min(rng.choice((14, 20, 30, 40) if plain else (4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
         for _ in range(_FONT_TRIES):
@@ -134,7 +136,7 @@ class Renderer:
             lines = (
                 self._table(length, line_count, rng)
                 if tabular
-                else [self._line(length, rng) for _ in range(line_count)]
+                else [self._line(length, curved, rng) for _ in range(line_count)]
             )
             lines = [[case(word) for word in line] for line in lines]
             text = "".join(word for line in lines for word in line)
@@ -145,7 +147,7 @@ class Renderer:
         if stacked:
             return layout.set_stacked(lines[0][0][:8], font, rng), font
         if curved:
-            return layout.set_curved(lines[0], font, rng), font
+            return set_curved(lines, font, rng), font
         return (layout.set_table if tabular else layout.set_lines)(lines, font, rng), font
 
     def _table(self, length: float, line_count: int, rng: Random) -> list[list[str]]:
@@ -155,10 +157,10 @@ class Renderer:
             length -= max(map(len, columns[-1])) + _COLUMN_GAP
         return [list(line) for line in zip(*columns[:-1] or columns, strict=True)]
 
-    def _line(self, length: float, rng: Random) -> list[str]:
-        # Short words in a row are the hardest to part, and prose is full of them.
-        tries = rng.choice((1, 1, 1, 2, 4))
-        words = (min((self._words.sample(rng) for _ in range(tries)), key=len) for _ in count())
+    def _line(self, length: float, curved: bool, rng: Random) -> list[str]:
+        # Short words in a row are the hardest to part, and prose is full of them. Only long ones show a curve.
+        tries, choose = rng.choice((1, 1, 1, 2, 4)), max if curved else min
+        words = (choose((self._words.sample(rng) for _ in range(tries)), key=len) for _ in count())
         line = next(words)
         while len(longer := f"{line} {next(words)}") <= length:
             line = longer

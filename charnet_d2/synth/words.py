@@ -12,6 +12,7 @@ from ..alphabet import Alphabet, read_text
 from ..errors import InputError
 
 MAX_WORD_LENGTH = 40
+_NARROW = "IJijl1"  # the hardest to count side by side, which words seldom show
 _INSTALLED_DICTIONARY = Path(sys.prefix) / "share/hunspell_dictionaries/en_US.dic"
 # "9" stands for a digit, "A" for a letter and "w" for a word.
 _NUMBER_PATTERNS = """
@@ -41,6 +42,7 @@ class WordSource:
                 raise InputError(f"{path}: has no word that the alphabet can spell")
         self._lists = [entry for entry in self._lists if entry[0]]
         self._letters = [symbol for symbol in alphabet.symbols if symbol.isalpha()] or list(alphabet.symbols)
+        self._narrow = [symbol for symbol in _NARROW if symbol in self._symbols]
         listed = set("".join(word for words, _ in self._lists for word in words).lower())
         self._unlisted = [letter for letter in self._letters if letter.lower() not in listed]
 
@@ -54,8 +56,10 @@ class WordSource:
             text = self._fill(rng.choice(_NUMBER_PATTERNS), rng)
         elif kind < 0.94:
             text = self._fill(rng.choice(_PUNCTUATED_PATTERNS), rng)
+        elif kind < 0.98:
+            text = self._random(self._letters + self._narrow * rng.choice((0, 4)), rng)
         else:
-            text = self._random(self._letters if kind < 0.98 else self._alphabet.symbols, rng)
+            text = self._random(self._alphabet.symbols, rng)
         return self._spellable(text, rng)
 
     def column(self, length: int, rng: Random) -> list[str]:
