@@ -181,6 +181,15 @@ def test_merging_prefers_sure_and_whole_readings():
     assert [reading.text for reading in merge(readings)] == ["SALE", "NOW"]
 
 
+def test_a_long_word_beats_a_piece_that_is_about_as_sure_per_character():
+    text = "abcdefghijklmnopqrstuvwxyz"
+    whole, piece = (
+        replace(Reading.unread(straight_word(part, 200, 50).polygon, 0.9), text=part, score=score)
+        for part, score in ((text, 0.85), (text[2:-2], 0.97))
+    )
+    assert merge([piece, whole]) == [whole]
+
+
 @pytest.mark.parametrize(
     ("text", "score", "expected"),
     [

@@ -9,7 +9,9 @@ from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter
 from charnet_d2.decoding.readings import Reading
+from charnet_d2.decoding.second_look import look_again
 from charnet_d2.evaluation.protocols import score_pairs
+from charnet_d2.strips import Strip
 
 SIGN_TEXT = "\n".join(SIGN)
 LONG_WORD = "Donaudampfschifffahrtsgesellschaftsleute"
@@ -92,6 +94,15 @@ def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypat
     short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
     monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
     assert_words(spotter(image), truth)
+
+
+def test_a_crop_that_shows_its_word_too_small_is_doubted(spotter):
+    image, (word,) = draw_lines(["HARBOUR"], origin=(120, 100))
+    loose = word.polygon + np.array([[0, -1], [0, -1], [0, 1], [0, 1]], np.float32) * 14
+    strips = [Strip(outline, len(word.text)) for outline in (word.polygon, loose)]
+    (fitting,), (small,) = look_again(spotter.reader.network, bgr(image), strips, None)
+    assert fitting.text == small.text == "HARBOUR"
+    assert small.score < 0.85 < fitting.score
 
 
 def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch):
