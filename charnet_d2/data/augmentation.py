@@ -97,6 +97,9 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
     for end, sign in ((0, -1), (-1, 1)):
         growth = rng.uniform(0.4, 2) if rng.random() < 0.12 else rng.gauss(0, 0.17)
         line[end] += sign * directions[end] * max(growth * height, -0.3 * rects[end, 2])
+    if len(line) > 2 and rng.random() < 0.4:  # A curve is often found flatter than it is.
+        bow = line - np.linspace(line[0], line[-1], len(line))
+        line -= (bow - bow.mean(0)) * min(rng.uniform(0, 0.4) * height / (geo.norm(bow).max() + geo.EPSILON), 1)
     down = geo.downward(directions) * height
     if len(ribbon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.
         down[:] = (ribbon[2] + ribbon[3] - ribbon[0] - ribbon[1]) / 2
