@@ -26,6 +26,19 @@ def draw_lines(lines=SIGN, size=(480, 270), font_size=40, origin=(40, 30), ink="
     return image, tuple(words)
 
 
+def draw_arc(text, radius, font_size=44):
+    """Round the top of a circle, or if the radius is negative, round its bottom. Also gives each letter's quad."""
+    side, font = int(2 * abs(radius) + 3 * font_size), ImageFont.load_default(font_size)
+    image, quads, pitch = Image.new("L", (side, side), "white"), [], 0.8 * font_size
+    box = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (pitch / 2, 0.42 * font_size) - (0, radius)
+    for place, letter in enumerate(text):
+        angle, ink = (place - (len(text) - 1) / 2) * pitch / radius, Image.new("L", image.size)
+        ImageDraw.Draw(ink).text((side / 2, side / 2 - radius), letter, "white", font, "mm")
+        image.paste("black", mask=ink.rotate(-np.degrees(angle), Image.Resampling.BICUBIC))
+        quads.append(box @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]] + side / 2)
+    return image, np.array(quads, np.float32)
+
+
 def turn(image, words, degrees):
     turned = image.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))

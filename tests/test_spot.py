@@ -3,7 +3,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from pictures import SIGN, assert_words, bgr, draw_lines, turn
+from pictures import SIGN, assert_words, bgr, draw_arc, draw_lines, turn
 from PIL import ImageFont
 from rapidfuzz.distance import Levenshtein
 
@@ -94,6 +94,15 @@ def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypat
     short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
     monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
     assert_words(spotter(image), truth)
+
+
+@pytest.mark.parametrize("radius", [140, -140])
+def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radius):
+    image, quads = draw_arc("HARBOUR", radius)
+    assert spotter(image).text == "HARBOUR"
+    piece = Reading.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
+    monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: [piece])
+    assert spotter(image).text == "HARBOUR"
 
 
 def test_a_crop_that_shows_its_word_too_small_is_doubted(spotter):

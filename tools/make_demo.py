@@ -10,7 +10,7 @@ from charnet_d2 import TextSpotter
 from charnet_d2 import geometry as geo
 from charnet_d2.images import write_image
 from charnet_d2.photometry import add_noise
-from charnet_d2.synth import layout
+from charnet_d2.synth import curves, layout
 from charnet_d2.synth.fonts import FontSource
 
 SIZE = (960, 480)
@@ -31,7 +31,7 @@ def draw_scene() -> np.ndarray:
     image = cv2.resize(corners, SIZE)
     for text, font, centre, scale, degrees, ink, board in SIGNS:
         if text.isupper() and board is None:
-            mask = layout.set_curved(text.split(), fonts[font], Random(1)).mask
+            mask = curves.set_curved([text.split()], fonts[font], Random(29)).mask
         else:
             mask = layout.set_lines([text.split()], fonts[font], Random(1)).mask
         mask = np.pad(mask, 8)

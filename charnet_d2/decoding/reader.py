@@ -12,6 +12,7 @@ from ..lines import corners, find_phrases, join, lengthen
 from ..reading_order import group_lines
 from ..results import Word
 from ..strips import Strip
+from .arcs import find_arcs
 from .correction import correct
 from .first_pass import first_pass
 from .lexicon import Lexicon
@@ -62,19 +63,11 @@ class Reader:
             readings = self._second_look(image, readings)
         # The word branch is shy of short words, so a sure reading vouches for its outline.
         readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
-        tried: set[Reading] = set()  # What a look left as it was would only read the same again.
-        for look in range(1, self.settings.looks + _FOLLOW_UPS * (self.settings.looks > 1)):
-            usual, follows_up = _usual_heading(readings), look >= self.settings.looks
-            due = [
-                reading
-                for reading in readings
-                if reading not in tried
-                and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
-            ]
-            if not due:
-                break
-            tried.update(due)
-            readings = merge(self._reconsider(image, readings, due, usual))
+        if self.settings.looks > 1:
+            arcs = find_arcs(readings)
+            readings = self._further_looks(image, self._follow_arcs(image, readings, arcs))
+            if arcs:  # More of each curve is known by now.
+                readings = self._follow_arcs(image, readings, find_arcs(readings))
         if self.settings.vote:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
@@ -101,6 +94,27 @@ class Reader:
             for first, group in zip(firsts, self._look(image, strips), strict=True)
             for found in group
         ]
+
+    def _follow_arcs(self, image: np.ndarray, readings: list[Reading], arcs: list[np.ndarray]) -> list[Reading]:
+        groups = self._look(image, [Strip(arc) for arc in arcs])
+        found = [reading for group in groups for reading in group if reading.score >= _WORTH_FOLLOWING]
+        return merge(readings + found) if found else readings
+
+    def _further_looks(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+        tried: set[Reading] = set()  # What a look left as it was would only read the same again.
+        for look in range(1, self.settings.looks + _FOLLOW_UPS):
+            usual, follows_up = _usual_heading(readings), look >= self.settings.looks
+            due = [
+                reading
+                for reading in readings
+                if reading not in tried
+                and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
+            ]
+            if not due:
+                break
+            tried.update(due)
+            readings = merge(self._reconsider(image, readings, due, usual))
+        return readings
 
     def _reconsider(
         self, image: np.ndarray, readings: list[Reading], unsure: list[Reading], usual: np.ndarray
