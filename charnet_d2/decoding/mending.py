@@ -6,6 +6,7 @@ from .. import geometry as geo
 from ..lines import corners, lengthen
 from .words import Outlines
 
+_OVERSHOOT = 6  # pixels by which the outlines of two whole words may overlap
 _SOLID = 0.75  # A piece that scores less is a speck, whose outline is not to be trusted.
 
 
@@ -18,7 +19,7 @@ def mend(outlines: Outlines, strips: np.ndarray) -> Outlines:
     words: list[list[int]] = []
     for piece in np.lexsort((lefts, strips)).tolist():
         same_strip = words and strips[piece] == strips[words[-1][0]]
-        if not same_strip or lefts[piece] > max(rights[other] for other in words[-1]):
+        if not same_strip or lefts[piece] + _OVERSHOOT > max(rights[other] for other in words[-1]):
             words.append([])
         words[-1].append(piece)
     merits = (rects[:, 2] * outlines.scores**4).tolist()

@@ -120,12 +120,14 @@ class Reader:
         self, image: np.ndarray, readings: list[Reading], unsure: list[Reading], usual: np.ndarray
     ) -> list[Reading]:
         """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
-        tries = [(i, ribbon) for i, reading in enumerate(unsure) for ribbon in _alternatives(reading, usual)]
-        strips = [Strip(ribbon, len(unsure[i].text), _MISSED_CHARACTERS) for i, ribbon in tries]
+        tries = [(i, strip) for i, reading in enumerate(unsure) for strip in _alternatives(reading, usual)]
         best = [[reading] for reading in unsure]
-        for (index, _), group in zip(tries, self._look(image, strips), strict=True):
-            if group and _credit(group, usual) > _credit(best[index], usual):
-                best[index] = [replace(found, detection=unsure[index].detection) for found in group]
+        for (index, _), group in zip(tries, self._look(image, [strip for _, strip in tries]), strict=True):
+            found = [replace(reading, detection=unsure[index].detection) for reading in group]
+            if _is_worth_following(unsure[index]):  # Length counts too, so merging decides.
+                best[index] += found
+            elif found and _credit(found, usual) > _credit(best[index], usual):
+                best[index] = found
         replacements = dict(zip(unsure, best, strict=True))
         return [new for reading in readings for new in replacements.get(reading, [reading])]
 
@@ -144,19 +146,20 @@ def _is_worth_following(reading: Reading) -> bool:
     return any(reading.cut_short) and reading.score >= _WORTH_FOLLOWING
 
 
-def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[np.ndarray]:
-    """The outlines under which an unsure word is worth reading again."""
+def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[Strip]:
+    """The crops in which an unsure word is worth reading again."""
     ribbon, heading = reading.ribbon, _heading(reading)
+    crop = partial(Strip, characters=len(reading.text), widening=_MISSED_CHARACTERS)
     if any(reading.cut_short):
-        yield lengthen(ribbon, *(_FURTHER * cut for cut in reading.cut_short))
+        yield Strip(lengthen(ribbon, *(_FURTHER * cut for cut in reading.cut_short)))
     else:
-        yield ribbon
+        yield crop(ribbon)
     if geo.dot(heading, usual_heading) < _UPRIGHT:
-        yield geo.turn_over(ribbon)
+        yield crop(geo.turn_over(ribbon))
     if len(ribbon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
         # On a sign seen from the side, the line slopes while its letters stay upright in the picture.
         line, half_down = geo.centre_line(ribbon), np.array([0, geo.quads_to_rects(ribbon)[3] / heading[0] / 2])
-        yield geo.join_rails(line - half_down, line + half_down)
+        yield crop(geo.join_rails(line - half_down, line + half_down))
 
 
 def _heading(reading: Reading) -> np.ndarray:

@@ -21,7 +21,7 @@ from .words import find_words
 
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
 _EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it.
-_LEAST_HEIGHT = 19  # Words run together on a crop that shows them lower.
+_LEAST_HEIGHT = 16  # Words run together on a crop that shows them lower.
 _CUT_DOUBT, _SMALL_DOUBT = 0.7, 0.8
 _RIM = 2  # cells
 _CURVE_POINTS = 8
