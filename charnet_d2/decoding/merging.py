@@ -15,7 +15,7 @@ def merge(readings: Sequence[Reading]) -> list[Reading]:
     if len(readings) < 2:
         return list(readings)
     shapes = shapely.make_valid([shapely.polygons(reading.ribbon) for reading in readings])
-    merits = [r.fair_score**2 * len(r.text) / (1 + 2 * any(r.cut_short)) + 0.1 * r.detection for r in readings]
+    merits = [r.fair_score**2 * len(r.text) + 0.1 * r.detection for r in readings]
     ranks = np.argsort(np.argsort(np.negative(merits), kind="stable"))
     better, worse = shapely.STRtree(shapes).query(shapes, predicate="intersects")
     better, worse = better[ranks[better] < ranks[worse]], worse[ranks[better] < ranks[worse]]
