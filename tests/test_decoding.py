@@ -19,9 +19,10 @@ from charnet_d2.decoding import voting
 from charnet_d2.decoding.correction import correct
 from charnet_d2.decoding.lexicon import Lexicon
 from charnet_d2.decoding.maps import select_cells
+from charnet_d2.decoding.mending import mend
 from charnet_d2.decoding.merging import merge
 from charnet_d2.decoding.readings import Reading, read_words
-from charnet_d2.decoding.words import find_words
+from charnet_d2.decoding.words import Outlines, find_words
 from charnet_d2.modeling.losses import field_target
 from charnet_d2.synth import Renderer, Style
 
@@ -181,6 +182,16 @@ def test_merging_prefers_sure_and_whole_readings():
     assert [reading.text for reading in merge(readings)] == ["SALE", "NOW"]
 
 
+@pytest.mark.parametrize(("overlap", "spans"), [(4, [(20, 100), (96, 150)]), (12, [(20, 150)])])
+def test_pieces_are_rejoined_only_if_they_overlap_clearly(overlap, spans):
+    pieces = [
+        np.array([[left, 4], [right, 4], [right, 28], [left, 28]], np.float32)
+        for left, right in ((20, 100), (100 - overlap, 150))
+    ]
+    mended = mend(Outlines(pieces, np.full(2, 0.95), np.zeros((2, 2), int)), np.zeros(2, int))
+    assert [tuple(ribbon[:2, 0].round()) for ribbon in mended.ribbons] == spans
+
+
 def test_a_long_word_beats_a_piece_that_is_about_as_sure_per_character():
     text = "abcdefghijklmnopqrstuvwxyz"
     whole, piece = (
@@ -188,6 +199,8 @@ def test_a_long_word_beats_a_piece_that_is_about_as_sure_per_character():
         for part, score in ((text, 0.85), (text[2:-2], 0.97))
     )
     assert merge([piece, whole]) == [whole]
+    cut = replace(whole, score=0.68, cut_short=(True, False))
+    assert merge([replace(piece, text=text[8:-2]), cut]) == [cut]
 
 
 @pytest.mark.parametrize(
