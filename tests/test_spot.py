@@ -106,11 +106,11 @@ def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radi
 
 
 def test_a_crop_that_shows_its_word_too_small_is_doubted(spotter):
-    image, (word,) = draw_lines(["HARBOUR"], origin=(120, 100))
-    loose = word.polygon + np.array([[0, -1], [0, -1], [0, 1], [0, 1]], np.float32) * 20
+    image, (word,) = draw_lines(["summer"], origin=(120, 100))
+    loose = word.polygon + np.array([[0, -1], [0, -1], [0, 1], [0, 1]], np.float32) * 16
     strips = [Strip(outline, len(word.text)) for outline in (word.polygon, loose)]
     (fitting,), (small,) = look_again(spotter.reader.network, bgr(image), strips, None)
-    assert fitting.text == small.text == "HARBOUR"
+    assert fitting.text == small.text == "summer"
     assert small.score < 0.85 < fitting.score
 
 
