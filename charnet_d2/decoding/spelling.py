@@ -69,12 +69,11 @@ class Speller:
     def __call__(self, probabilities: np.ndarray, bounds: Sequence[int]) -> np.ndarray:
         """Each character's probabilities in the light of its word. `bounds` has the rows where words start and end."""
         caseless = self._alphabet.merge_cases(probabilities)
-        rows, classes = np.nonzero(
-            (caseless >= np.minimum(caseless.max(1, keepdims=True), _LEAST_PROBABILITY)) & self._one_case
-        )
+        highest = caseless.max(1)
+        rows, classes = np.nonzero((caseless >= np.minimum(highest[:, None], _LEAST_PROBABILITY)) & self._one_case)
         odds, firsts = caseless[rows, classes], np.searchsorted(rows, np.arange(len(caseless) + 1)).tolist()
         options = list(zip([self._tokens[label] for label in classes.tolist()], np.log(odds).tolist(), count()))
-        best = caseless.max(1).tolist()
+        best = highest.tolist()
         shares = odds.copy()
         for start, end in pairwise(bounds):
             if firsts[end] - firsts[start] > end - start and math.prod(best[start:end]) > _HOPELESS:
