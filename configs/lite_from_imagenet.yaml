@@ -8,7 +8,7 @@ DATASETS:
 INPUT:
   ANY_CASE: true
 SYNTH:
-  FONTS: [$CHARNET_SYNTH/fonts, $CHARNET_SYNTH/common_fonts]
+  FONTS: [$CHARNET_SYNTH/fonts, $CHARNET_SYNTH/common_fonts, $CHARNET_SYNTH/display_fonts]
   BACKGROUNDS: [$CHARNET_SYNTH/backgrounds]
   WORDS: [$CHARNET_SYNTH/scene_words.tsv, $CHARNET_SYNTH/english.tsv]
   EXCLUDE: [

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..images import find_images, read_image
-from ..photometry import log_uniform, smooth_field
+from ..photometry import log_uniform, recolour, smooth_field
 from .fonts import is_excluded
 from .paint import Colour, paper_colour, random_colour
 
@@ -38,7 +38,9 @@ class Backgrounds:
 
     def texture(self, width: int, height: int, rng: Random) -> np.ndarray:
         if self._photos and rng.random() < 0.8:
-            return _random_crop(_load(rng.choice(self._photos)), width, height, rng)
+            crop = _random_crop(_load(rng.choice(self._photos)), width, height, rng)
+            # A few hundred photos are soon known by heart.
+            return recolour(crop, rng, invert=rng.random() < 0.15) if rng.random() < 0.5 else crop
         return _surface(width, height, random_colour(rng), rng.choice((0, 0, 10, 30, 70)), rng)
 
 
@@ -50,6 +52,7 @@ def _load(path: Path) -> np.ndarray:
 
 
 def _random_crop(photo: np.ndarray, width: int, height: int, rng: Random) -> np.ndarray:
+    photo = photo.swapaxes(0, 1) if rng.random() < 0.25 else photo
     scale = min(photo.shape[1] / width, photo.shape[0] / height) * log_uniform(rng, 0.3, 1)
     crop_width, crop_height = max(int(width * scale), 1), max(int(height * scale), 1)
     left, top = rng.randint(0, photo.shape[1] - crop_width), rng.randint(0, photo.shape[0] - crop_height)

@@ -115,7 +115,7 @@ def _glyphs(word: str, font: Font) -> list[Glyph]:
 def set_row(words: Sequence[str], font: Font, tracking: float, rng: Random, scale: float = 1) -> Row:
     row, height = Row(words, [], [], [], 0.0), scale * font.cap_height
     margin = _WORD_MARGIN * height
-    space = scale * (font.fixed_advance or font.space * rng.triangular(0.6, 2.2, 0.9)) + 1.5 * tracking
+    space = scale * (font.fixed_advance or font.space * rng.triangular(0.6, 2.1, 0.7)) + 1.5 * tracking
     kerning = 0 if font.fixed_advance else font.cap_height * rng.uniform(0, _MOST_KERNING)
     pen, flourish = 0.0, rng.random()
     for word in words:

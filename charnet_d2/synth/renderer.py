@@ -130,15 +130,13 @@ class Renderer:
         length = min(rng.choice((14, 20, 30, 40) if plain else (4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
         for _ in range(_FONT_TRIES):
             font = self._fonts.sample(cap_height, plain and rng.random() < 0.35, rng)
-            case = rng.choice(_CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES)
-            case = str.lower if plain and rng.random() < 0.3 else case
-            case = str.upper if font.capitals_only or stacked else case
+            cases = [str.upper] if font.capitals_only or stacked else _choose_cases(font, plain, rng)
             lines = (
                 self._table(length, line_count, rng)
                 if tabular
                 else [self._line(length, curved, rng) for _ in range(line_count)]
             )
-            lines = [[case(word) for word in line] for line in lines]
+            lines = [[rng.choice(cases)(word) for word in line] for line in lines]
             text = "".join(word for line in lines for word in line)
             if font.covers(text) and self._words.can_spell(text):
                 break
@@ -229,6 +227,13 @@ class Renderer:
             for text, ribbon in zip(block.texts, block.ribbons, strict=True)
         ]
         return _Placed(words, area, ink)
+
+
+def _choose_cases(font: Font, plain: bool, rng: Random) -> list[Callable[[str], str]]:
+    """Those that a block's words take: mostly one, but at times a mix, where a capital shows that a word starts."""
+    cases = _CASES[_SHARE_OF_CAPITALS:] if font.joined else _CASES
+    usual = str.lower if plain and rng.random() < 0.3 else rng.choice(cases)
+    return [usual, usual, rng.choice(cases)] if rng.random() < 0.25 else [usual]
 
 
 def _warp_ink(mask: np.ndarray, matrix: np.ndarray, size: tuple[int, ...], outline: np.ndarray) -> np.ndarray:
