@@ -22,7 +22,8 @@ _SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
 _SMALL_WORDS_FOR_ZOOM = 20
 _MOST_MEGAPIXELS = 6.0
 _FRAME, _FRAMED_SIDE = 12, 160
-_NEGLIGIBLE_SQUEEZE = 0.015
+_USUAL_SIDE, _SIDE_RATIO = 960, 2 ** (1 / 6)
+_MOST_STRETCH = 0.08
 
 
 def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Reading]:
@@ -47,7 +48,7 @@ def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, c
 
     scales, readings = _scales(image, settings), []
     for scale in scales:
-        scaled = _resize(image, scale)
+        scaled = _resize(image, scale, to_usual_sides=settings.adaptive)
         readings += run([scaled])
     if not settings.adaptive:
         return readings
@@ -57,7 +58,8 @@ def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, c
         limit = min(_scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
         zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
         if zoom > 1.2 * scales[0]:
-            readings = [*compress(readings, heights * zoom > _TALLEST_WORD / 2), *run([_resize(image, zoom)])]
+            zoomed = _resize(image, zoom, to_usual_sides=True)
+            readings = [*compress(readings, heights * zoom > _TALLEST_WORD / 2), *run([zoomed])]
     overviews = []
     while min(scaled.shape[:2]) > _TALLEST_WORD:
         scaled = _resize(scaled, 1 / _OVERVIEW_SHRINK)
@@ -112,10 +114,17 @@ def _heights(ribbons: Sequence[np.ndarray]) -> np.ndarray:
     return geo.norm(np.array([ribbon[0] - ribbon[-1] for ribbon in ribbons]).reshape(-1, 2))
 
 
-def _resize(image: np.ndarray, scale: float) -> np.ndarray:
+def _usual_side(side: int) -> int:
+    """The nearest of a few sides, if one is near. Compiling kernels for a new size takes as long as a pass."""
+    rung = _USUAL_SIDE * _SIDE_RATIO ** round(math.log(side / _USUAL_SIDE, _SIDE_RATIO))
+    usual = SIZE_STEP * round(rung / SIZE_STEP)
+    return usual if abs(usual - side) <= _MOST_STRETCH * side else side
+
+
+def _resize(image: np.ndarray, scale: float, to_usual_sides: bool = False) -> np.ndarray:
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    # A side that just overshoots a step is squeezed, which spares padding it to the next.
-    size = [side - side % SIZE_STEP * (side % SIZE_STEP < _NEGLIGIBLE_SQUEEZE * side) for side in size]
+    if to_usual_sides:
+        size = list(map(_usual_side, size))
     # Linear sampling skips pixels below half size, and area averaging is fast only for whole factors.
     while image.shape[1] > 2 * size[0] and image.shape[0] > 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))

@@ -25,8 +25,8 @@ OPTIONS = {
     "ENABLE_CPU_PINNING": False,  # Several processes would all be pinned to the same cores.
     # Float32 stays float32: OpenVINO would quietly use bfloat16, and results would vary by machine.
     "INFERENCE_PRECISION_HINT": "f32",
-    # Kernels for about 25 sizes of picture. The default would hoard 700 MB of them.
-    "CPU_RUNTIME_CACHE_CAPACITY": "600",
+    # Kernels for about 40 sizes of picture. The default would hoard 700 MB of them.
+    "CPU_RUNTIME_CACHE_CAPACITY": "1000",
 }
 # One for the whole process, so that the CPU plugin is not unloaded under its threads when a model is freed.
 _CORE = openvino.Core()
