@@ -39,7 +39,7 @@ def draw_words(image: np.ndarray, words: Iterable[Word]) -> np.ndarray:
     canvas = Image.fromarray(drawn)
     pen = ImageDraw.Draw(canvas, "RGBA")
     for word, size in captions:
-        font, (x, y) = caption_font(size), word.polygon[0].tolist()
+        font, (x, y) = caption_font(size), word.polygon.min(0).tolist()
         text = " ".join(word.text.split())
         corner = max(0, min(x, canvas.width - font.getlength(text))), max(size, min(y, canvas.height))
         left, top, right, bottom = pen.textbbox(corner, text, font, anchor="ld")

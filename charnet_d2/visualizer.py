@@ -24,7 +24,7 @@ class TextVisualizer(Visualizer):
         for word in instances_to_words(predictions):
             self._draw_outline(word.polygon, WITH_CHARACTERS, 1.2)
             pixels = caption_size(text_height(word), max(self.output.width, self.output.height))
-            x, y = word.polygon[0].tolist()
+            x, y = word.polygon.min(0).tolist()
             points = pixels * 72 / self.output.dpi
             position = max(x, 0), max(y - 1.2 * pixels, 0)
             self.draw_text(word.text, position, font_size=points, color="w", horizontal_alignment="left")

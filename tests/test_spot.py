@@ -1,13 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import shapely
 from pictures import SIGN, assert_words, bgr, draw_arc, draw_lines, turn
 from PIL import ImageFont
 from rapidfuzz.distance import Levenshtein
 
-from charnet_d2 import InputError, Page, TextSpotter
+from charnet_d2 import InputError, Page, TextSpotter, Word
+from charnet_d2.decoding.first_pass import first_pass
+from charnet_d2.decoding.maps import select_cells
 from charnet_d2.decoding.readings import Reading
 from charnet_d2.decoding.second_look import look_again
 from charnet_d2.evaluation.protocols import score_pairs
@@ -66,6 +71,28 @@ def test_one_word_alone(spotter, text, font_size, margin):
     size = right - left + 2 * margin, bottom - top + 2 * margin
     image, truth = draw_lines([text], size, font_size, (margin - left, margin - top))
     assert_words(spotter(image), truth)
+
+
+def test_pictures_of_many_sizes_run_at_few(spotter):
+    sizes = set()
+
+    def maps(image, characters):
+        sizes.add(image.shape)
+        return select_cells({"words": np.zeros((1, 1, 7))})
+
+    network = SimpleNamespace(maps=maps, size_multiple=32, alphabet=None)
+    for width, height in product(range(700, 1500, 50), range(500, 1100, 50)):
+        first_pass(network, np.zeros((height, width, 3), np.uint8), spotter.reader.settings, characters=False)
+    assert len(sizes) < 40
+
+
+@pytest.mark.parametrize("degrees", [0, 30, -30, 90, 180])
+def test_a_caption_leaves_its_word_in_sight(degrees):
+    image, (word,) = turn(*draw_lines(["Refreshments"], origin=(100, 100), ink="white"), degrees)
+    drawn = Page("", (Word(word.text, word.polygon.astype(np.float32)),)).draw(image)
+    rows, columns = np.nonzero(drawn.max(2) < 100)
+    assert len(rows) > 200
+    assert not shapely.contains_xy(shapely.polygons(word.polygon).buffer(-2), columns, rows).any()
 
 
 def test_a_low_strip(spotter):

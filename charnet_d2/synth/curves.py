@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 import cv2
@@ -17,7 +18,7 @@ _LEAST_RADIUS = 1.8  # in cap heights
 _MOST_SEGMENTS = 9  # of a word's ribbon
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Path:
     """A curve that is `level` below the origin at its middle, where the row's middle goes.
 
@@ -34,11 +35,16 @@ class _Path:
         """A positive radius arches, and a negative one hangs."""
         return cls(length, _STATIONS * length / radius, level, upright)
 
-    def bend(self, points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-        """Move each point rigidly with the place on the path that its anchor names."""
+    @cached_property
+    def _course(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each station's distance from the middle, its tangent and its place."""
         stations, tangents = _STATIONS * self.length, np.stack([np.cos(self.headings), np.sin(self.headings)], 1)
         line = (np.cumsum(tangents, 0) - tangents / 2) * (stations[1] - stations[0])
-        line += (0, self.level) - line[len(line) // 2]
+        return stations, tangents, line - line[len(line) // 2] + np.array([0, self.level])
+
+    def bend(self, points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+        """Move each point rigidly with the place on the path that its anchor names."""
+        stations, tangents, line = self._course
         direction = geo.unit(geo.interpolate(anchors, stations, tangents))
         along, below = points[..., :1] - anchors[..., None], points[..., 1:]
         down = np.array([0, 1]) if self.upright else geo.downward(direction)
