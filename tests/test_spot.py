@@ -14,9 +14,7 @@ from charnet_d2 import InputError, Page, TextSpotter, Word
 from charnet_d2.decoding.first_pass import first_pass
 from charnet_d2.decoding.maps import select_cells
 from charnet_d2.decoding.readings import Reading
-from charnet_d2.decoding.second_look import look_again
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.strips import Strip
 
 SIGN_TEXT = "\n".join(SIGN)
 LONG_WORD = "Donaudampfschifffahrtsgesellschaftsleute"
@@ -130,15 +128,6 @@ def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radi
     piece = Reading.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
     monkeypatch.setattr("charnet_d2.decoding.reader.first_pass", lambda *_, **__: [piece])
     assert spotter(image).text == "HARBOUR"
-
-
-def test_a_crop_that_shows_its_word_too_small_is_doubted(spotter):
-    image, (word,) = draw_lines(["summer"], origin=(120, 100))
-    loose = word.polygon + np.array([[0, -1], [0, -1], [0, 1], [0, 1]], np.float32) * 16
-    strips = [Strip(outline, len(word.text)) for outline in (word.polygon, loose)]
-    (fitting,), (small,) = look_again(spotter.reader.network, bgr(image), strips, None)
-    assert fitting.text == small.text == "summer"
-    assert small.score < 0.85 < fitting.score
 
 
 def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch):

@@ -3,7 +3,6 @@
 A canvas is one row: no room is wasted, and convolutions skip the padding above and below it.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,8 +20,7 @@ from .words import find_words
 
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
 _EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it.
-_LEAST_HEIGHT = 16  # Words run together on a crop that shows them lower.
-_CUT_DOUBT, _SMALL_DOUBT = 0.7, 0.8
+_CUT_DOUBT = 0.7
 _RIM = 2  # cells
 _CURVE_POINTS = 8
 _LENGTH_STEP = 8 * SIZE_STEP
@@ -81,12 +79,9 @@ def _canvases(
 
 
 def _doubted(reading: Reading, left: float, right: float) -> Reading:
-    """With a lower score if its crop, which spans `left` to `right`, cut it short or showed it too small."""
+    """With a lower score if its crop, which spans `left` to `right`, cut it short."""
     start, end = (min(x - left, right - x) < _EDGE for x in geo.centre_line(reading.ribbon)[[0, -1], 0].tolist())
-    if start or end:
-        return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end))
-    small = math.dist(reading.ribbon[0], reading.ribbon[-1]) < _LEAST_HEIGHT
-    return replace(reading, score=_SMALL_DOUBT * reading.score) if small else reading
+    return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end)) if start or end else reading
 
 
 def _to_picture(reading: Reading, strip: Strip, corner: np.ndarray) -> Reading:
