@@ -50,8 +50,10 @@ class WordSource:
         kind = rng.random()
         if kind < 0.05:  # Lone characters are the easiest to miss.
             text = self._fill(rng.choice("999AAAaII"), rng)
-        elif kind < 0.7:
+        elif kind < 0.67:
             text = self._word(rng)
+        elif kind < 0.7:  # The space after a mark is the easiest to miss.
+            text = self._word(rng) + rng.choice(",,,.;")
         elif kind < 0.83:
             text = self._fill(rng.choice(_NUMBER_PATTERNS), rng)
         elif kind < 0.94:
