@@ -22,6 +22,7 @@ from charnet_d2.decoding.maps import select_cells
 from charnet_d2.decoding.mending import mend
 from charnet_d2.decoding.merging import merge
 from charnet_d2.decoding.readings import Reading, read_words
+from charnet_d2.decoding.second_look import _doubt_strays
 from charnet_d2.decoding.words import Outlines, find_words
 from charnet_d2.modeling.losses import field_target
 from charnet_d2.synth import Renderer, Style
@@ -217,3 +218,12 @@ def test_lexicon_correction(text, score, expected):
     fixed = correct(read_one(text, score=score), Lexicon(["COFFEE", "TEA"]), ALPHABET.symbols)
     assert (fixed and fixed.text) == expected
     assert not fixed or "".join(char.text for char in fixed.to_word().chars) == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "score", "reported"),
+    [(["I"], 0.85, False), (["I", "l"], 0.85, False), (["7"], 0.99, True), (["I", "am"], 0.85, True)],
+)
+def test_only_a_sure_character_is_reported_without_a_word_beside_it(spotter, texts, score, reported):
+    group = [replace(Reading.unread(np.zeros((4, 2)), 0.9), text=text, score=score) for text in texts]
+    assert (_doubt_strays(group)[0].score >= spotter.reader.settings.text_threshold) == reported

@@ -21,6 +21,7 @@ from .words import find_words
 _CANVAS_LENGTH = 4096  # bounds the memory for a full page
 _EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it.
 _CUT_DOUBT = 0.7
+_STRAY_POWER = 5
 _RIM = 2  # cells
 _CURVE_POINTS = 8
 _LENGTH_STEP = 8 * SIZE_STEP
@@ -49,7 +50,7 @@ def look_again(
             # Anything else is a neighbour that shows in the margin.
             if left + strip.margin <= x <= right - strip.margin and abs(y - STRIP_HEIGHT / 2) < STRIP_HEIGHT / 4:
                 groups[owner].append(_to_picture(_doubted(reading, left, right), strip, windows[owner, :2]))
-        found += groups
+        found += map(_doubt_strays, groups)
     return found
 
 
@@ -82,6 +83,13 @@ def _doubted(reading: Reading, left: float, right: float) -> Reading:
     """With a lower score if its crop, which spans `left` to `right`, cut it short."""
     start, end = (min(x - left, right - x) < _EDGE for x in geo.centre_line(reading.ribbon)[[0, -1], 0].tolist())
     return replace(reading, score=_CUT_DOUBT * reading.score, cut_short=(start, end)) if start or end else reading
+
+
+def _doubt_strays(group: list[Reading]) -> list[Reading]:
+    """Posts, windows and stars pass for characters, but seldom as surely as real ones, or next to a word."""
+    if any(len(reading.text) > 1 for reading in group):
+        return group
+    return [replace(reading, score=reading.score**_STRAY_POWER) for reading in group]
 
 
 def _to_picture(reading: Reading, strip: Strip, corner: np.ndarray) -> Reading:
