@@ -138,6 +138,16 @@ def test_a_wide_gap_is_a_space():
     assert [part.ribbon for part in reading.split()] == [pytest.approx(w.polygon, abs=0.5) for w in (first, second)]
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "text"), [("up,", "and", "up, and"), ("10,", "000", "10,000"), ("upl", "and", "upland")]
+)
+def test_a_narrow_gap_is_a_space_between_a_pause_and_a_letter(left, right, text):
+    first, second = straight_word(left, 60, 50), straight_word(right, 107.5, 50)
+    outline = np.concatenate([first.polygon[:1], second.polygon[1:3], first.polygon[3:]])
+    (reading,) = decode(perfect_outputs([Word(left + right, outline, chars=first.chars + second.chars)], 192))
+    assert reading.text == text
+
+
 @pytest.mark.parametrize("height", [20, 60])
 def test_the_direction_field_parts_words_whose_masks_touch(height):
     pitch = 0.6 * height

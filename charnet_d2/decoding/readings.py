@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .maps import Maps
 from .spelling import Speller
 
 _SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
+_SPACE_AFTER_PAUSE, _PAUSES = 0.15, ",;:!?"  # A letter seldom follows these within a word.
 _LONG_WORD = 12  # characters
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 
@@ -92,9 +94,8 @@ def read_words(
     classes, confidences = _choose_classes(chars, bounds, alphabet)
     char_scores = confidences * np.minimum(chars.presence / 0.8, 1)
     scores = np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
-    pieces = [
-        " " * space + alphabet.symbols[c] for space, c in zip(_spaces(chars, counts).tolist(), classes, strict=True)
-    ]
+    symbols = [alphabet.symbols[c] for c in classes]
+    pieces = [" " * space + symbol for space, symbol in zip(_spaces(chars, counts, symbols), symbols, strict=True)]
     quads = geo.rects_to_quads(chars.rects).astype(np.float32)
     spans = map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
     return [
@@ -125,11 +126,12 @@ def _choose_classes(chars: Characters, bounds: np.ndarray, alphabet: Alphabet) -
     return np.where(styles[fits.argmax(0)[chars.words], rows], upper, lower), caseless[rows, best].clip(max=1)
 
 
-def _spaces(chars: Characters, counts: np.ndarray) -> np.ndarray:
+def _spaces(chars: Characters, counts: np.ndarray, symbols: list[str]) -> list[bool]:
     """Whether a space comes before each character."""
     previous = np.roll(chars.rects, 1, axis=0)
     follows = np.diff(chars.words, prepend=-1) == 0
     gaps = (geo.norm(chars.rects[:, :2] - previous[:, :2]) - (chars.rects[:, 2] + previous[:, 2]) / 2) * follows
     # The mean of the word's other gaps, which wide spacing raises.
     usual = (np.bincount(chars.words, gaps, len(counts))[chars.words] - gaps) / np.maximum(counts - 2, 1)[chars.words]
-    return follows & (gaps - usual > _SPACE * chars.rects[:, 3])
+    least = [_SPACE_AFTER_PAUSE if a in _PAUSES and b.isalpha() else _SPACE for a, b in pairwise([" ", *symbols])]
+    return (follows & (gaps - usual > least * chars.rects[:, 3])).tolist()
