@@ -139,7 +139,7 @@ def _usual_heading(readings: list[Reading]) -> np.ndarray:
 
 def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
     """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
-    return min(word.fair_score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
+    return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
 
 
 def _is_worth_following(reading: Reading) -> bool:
