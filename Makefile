@@ -1,7 +1,7 @@
 BIN := .conda/bin
 READY := .conda/.ready
 TRAIN := $(BIN)/python train_net.py --resume --config-file
-ROUNDS := 5
+ROUNDS := 6
 
 .PHONY: demo test env model
 
