@@ -91,6 +91,17 @@ def test_alphabet_files_as_people_save_them(tmp_path):
         Alphabet("aba")
 
 
+@pytest.mark.parametrize("separator", [",", "; ", " "])
+def test_counts_in_a_word_list_are_not_taken_for_text(tmp_path, separator):
+    path = tmp_path / "words.csv"
+    path.write_text("word|count\r\nzebra|3\r\n\r\nquokka|12\r\n".replace("|", separator))
+    with pytest.raises(InputError, match=r"words\.csv: .* by a tab"):
+        words.WordSource(Alphabet(), [str(path)])
+    path.write_text("1,200\n3,50\n7,000\n")
+    source = words.WordSource(Alphabet(), [str(path)])
+    assert "3,50" in {source.sample(Random(seed)) for seed in range(200)}
+
+
 def test_the_command_writes_a_data_set_and_never_replaces_one(tmp_path, capsys):
     (tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbfzebra\r\n\r\nquokka\t12\r\n")
     command = [

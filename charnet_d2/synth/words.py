@@ -14,6 +14,7 @@ from ..errors import InputError
 MAX_WORD_LENGTH = 40
 _NARROW = "IJijl1"  # the hardest to count side by side, which words seldom show
 _INSTALLED_DICTIONARY = Path(sys.prefix) / "share/hunspell_dictionaries/en_US.dic"
+_COUNTED_WITHOUT_TAB = re.compile(r"[^\s,;]*[^\W\d][^\s,;]*[,; ]+\d+\s*")
 # "9" stands for a digit, "A" for a letter and "w" for a word.
 _NUMBER_PATTERNS = """
     9 9 9 9 A A A 99 99 999 9999 99999 9.99 99.99 999.99 9.9 $9 $99 $9.99 $99.99 $9,999.99 9,999 99,99 99% 90% -99%
@@ -45,6 +46,8 @@ class WordSource:
         self._narrow = [symbol for symbol in _NARROW if symbol in self._symbols]
         listed = set("".join(word for words, _ in self._lists for word in words).lower())
         self._unlisted = [letter for letter in self._letters if letter.lower() not in listed]
+        # Letters that no list has must be seen too, but must not crowd out a user's list, such as one of prices.
+        self._unlisted_share = min(len(self._unlisted) / len(self._letters), 0.5 if lists else 1)
 
     def sample(self, rng: Random) -> str:
         kind = rng.random()
@@ -80,8 +83,7 @@ class WordSource:
         return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
 
     def _word(self, rng: Random) -> str:
-        # Letters that no list has must be seen too.
-        if not self._lists or rng.random() < len(self._unlisted) / len(self._letters):
+        if not self._lists or rng.random() < self._unlisted_share:
             return self._random(self._letters + self._unlisted, rng)
         words, weights = rng.choice(self._lists)
         return rng.choices(words, cum_weights=weights)[0]
@@ -100,7 +102,10 @@ class WordSource:
 
     def _load(self, path: Path) -> tuple[list[str], list[float]]:
         weights: dict[str, float] = {}
-        for row in read_text(path).splitlines():
+        rows = list(filter(str.strip, read_text(path).splitlines()))
+        if rows[1:] and all(map(_COUNTED_WITHOUT_TAB.fullmatch, rows[1:])):  # The first may be a title.
+            raise InputError(f"{path}: rows such as {rows[1]!r} seem to hold counts; part word and count by a tab")
+        for row in rows:
             counted = re.fullmatch(r"(.*)\t(\d+)\s*", row)
             text = row.partition("/")[0] if path.suffix == ".dic" else counted[1] if counted else row
             for word in filter(self.can_spell, text.split()):
