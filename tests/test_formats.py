@@ -221,6 +221,7 @@ def test_a_broken_line_is_reported_with_its_number(tmp_path, kind):
         ({"a.jsonl": '{"file": "a", "words": [{"text": "a"}]}'}, "a.jsonl:1: 'polygon' is missing"),
         ({"a.jsonl": '{"file": "a", "words": [{"text": "a", "polygon": [[NaN, 1]]}]}'}, "finite"),
         ({"a.jsonl": '{"file": "a", "words": [{"text": 7, "polygon": [[1, 1]]}]}'}, "must be a string"),
+        ({"a.jsonl": '{"file": "a", "words": [], "apply_exif": "false"}'}, "a.jsonl:1: apply_exif must be true or"),
         ({"a.jsonl": "[]"}, "a.jsonl:1: not the expected structure"),
         ({"train.jsonl": "", "val.jsonl": ""}, "found train.jsonl, val.jsonl; name one"),
         (FILES["jsonl"] | FILES["icdar2015"], "holds jsonl .* and icdar2015 .*or the format"),

@@ -46,8 +46,9 @@ def make_word(text: Any, points: Any, score: Any = 1.0, chars: Any = None) -> Wo
 
 def make_page(picture: str, words: Iterable[Word], entry: Mapping[str, Any]) -> Page:
     """`entry` may have the keys that our JSON Lines, our COCO and our records share."""
-    apply_exif, frame = bool(entry.get("apply_exif", True)), int(entry.get("page") or 0)
-    return Page(picture, tuple(words), *make_size(entry), apply_exif, frame)
+    if (apply_exif := entry.get("apply_exif", True)) not in (True, False):
+        raise ValueError(f"apply_exif must be true or false, without quotes, not {reprlib.repr(apply_exif)}")
+    return Page(picture, tuple(words), *make_size(entry), bool(apply_exif), int(entry.get("page") or 0))
 
 
 def make_size(entry: Mapping[str, Any], width: str = "width", height: str = "height") -> tuple[int, int]:
