@@ -30,7 +30,7 @@ def main(cfg: CfgNode, args: argparse.Namespace) -> None:
         trainer.resume_or_load(args.resume)
         trainer.train()
         return
-    source = str(last.with_name(last.read_text())) if args.resume and last.exists() else cfg.MODEL.WEIGHTS
+    source = str(last.with_name(last.read_text().strip())) if args.resume and last.exists() else cfg.MODEL.WEIGHTS
     if not source or source.startswith(TIMM_SCHEME):
         raise InputError(f"{args.config_file}: --eval-only needs trained weights; set MODEL.WEIGHTS")
     if not cfg.DATASETS.TEST:

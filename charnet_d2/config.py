@@ -16,6 +16,8 @@ from .engine.weights import WeightsHandler
 from .errors import InputError
 from .synth import Style
 
+_TYPES_HINT = """; in a shell, write a list as "['a']", digits that are text as "'123'", and a float as 1.0"""
+
 register_builtin_datasets()
 PathManager.register_handler(WeightsHandler())
 # iopath's usage logging fails with a traceback on the first file that it opens.
@@ -60,7 +62,9 @@ def load_config(path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
         cfg.merge_from_file(str(path))
         cfg.merge_from_list(list(overrides))
     except (AssertionError, KeyError, ValueError, yaml.YAMLError) as error:
-        raise InputError(f"{path} with its overrides: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        hint = _TYPES_HINT if cause.startswith("Type mismatch") else ""
+        raise InputError(f"{path} with its overrides: {cause}{hint}") from None
     return cfg
 
 
@@ -171,7 +175,7 @@ def _add_training(cfg: CfgNode) -> None:
     cfg.SOLVER.AVERAGE_STEPS = 0
     # Let a new run write into an OUTPUT_DIR that holds an earlier one.
     cfg.OVERWRITE = False
-    # How many periodic checkpoints stay on disk.
+    # How many periodic checkpoints stay on disk. 0 keeps all.
     cfg.SOLVER.KEEP_CHECKPOINTS = 3
     # Protocols of `charnet eval`, and "coco". The F of the last picks the best weights.
     cfg.TEST.PROTOCOLS = ["det", "e2e"]

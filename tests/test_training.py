@@ -22,6 +22,7 @@ from charnet_d2.cli import main
 from charnet_d2.config import load_config
 from charnet_d2.data import targets
 from charnet_d2.data.formats import read_labels
+from charnet_d2.engine.checkpointer import AtomicCheckpointer
 from charnet_d2.engine.relabel import relabel_records
 from charnet_d2.engine.trainer import CharNetTrainer
 from charnet_d2.engine.weights import read_weights
@@ -96,6 +97,8 @@ def test_a_run_leaves_labels_pictures_and_weights_and_is_not_overwritten(labels,
         train_here(options(labels, tmp_path, OVERWRITE=True, MODEL__WEIGHTS=tmp_path / "model_best.safetensors"))
     train_here(options(labels, tmp_path), resume=True, eval_only=True)
     assert all(path.read_bytes() == content for path, content in before.items())
+    (tmp_path / "last_checkpoint").write_text("model_0000003.pth\n")  # as an editor saves it
+    train_here(options(labels, tmp_path), resume=True, eval_only=True)
     train_here(options(labels, tmp_path, OVERWRITE=True, SOLVER__MAX_ITER=2))
     assert read_weights(tmp_path / "model_final.pth").extras["iteration"] == 1
 
@@ -138,8 +141,21 @@ def test_a_killed_run_resumes_whole(labels, tmp_path):
             assert [char.to_dict() for w in words for char in w.chars] == [
                 char.to_dict() for w in page for char in w.chars
             ]
-    trainer.train()
+    assert list(tmp_path.glob(".model_*"))
+    train_here(opts, resume=True)
+    trainer = make_trainer(opts, resume=True)
     assert trainer.optimizer.state[trainer.live.head.classifier.bias]["step"] == 8
+    assert not list(tmp_path.glob(".*"))
+    assert sorted(path.stem[6:] for path in tmp_path.glob("*.pth")) == ["0000003", "0000005", "0000007", "final"]
+
+
+@pytest.mark.parametrize(("keep", "left"), [(0, "123459"), (1, "59"), (2, "459")])
+def test_only_earlier_periodic_checkpoints_are_deleted(tmp_path, keep, left):
+    own = ["model_0000001_good.pth", "model_final.pth"]
+    for name in [*own, *(f"model_000000{step}.pth" for step in "12349")]:
+        (tmp_path / name).touch()
+    AtomicCheckpointer(torch.nn.Linear(1, 1), str(tmp_path), "", keep).save("model_0000005")
+    assert {path.name for path in tmp_path.glob("*.pth")} == {*own, *(f"model_000000{step}.pth" for step in left)}
 
 
 def test_a_failed_write_leaves_the_last_checkpoint_whole(labels, tmp_path, monkeypatch):
@@ -192,6 +208,21 @@ def test_a_non_finite_loss_stops_the_run_and_names_the_loss(labels, tmp_path):
     with pytest.raises(FloatingPointError, match=r"'loss_word_score': .*nan"):
         trainer.train()
     assert not list(tmp_path.glob("model_*"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("INPUT.CANVAS_SHARE", 30.0, "is 30.0, but must be from 0 to 1"),
+        ("SOLVER.CHECKPOINT_PERIOD", 0, "must be positive"),
+        ("INPUT.TEXT_CROP.WORD_HEIGHTS", [20], "two positive heights"),
+        ("INPUT.FORMAT", "rgb", "must be BGR or RGB"),
+        ("DATASETS.TRAIN", "labels.jsonl", "write a list as"),
+    ],
+)
+def test_a_wrong_setting_is_named_before_training(labels, tmp_path, key, value, cause):
+    with pytest.raises(InputError, match=f"{key}.*{cause}"):
+        make_trainer(options(labels, tmp_path, **{key: value}))
 
 
 def test_characters_outside_the_alphabet_are_counted(labels, tmp_path, monkeypatch):

@@ -17,15 +17,19 @@ from .weights import METADATA_KEY, Weights, read_weights
 TIMM_SCHEME = "timm://"
 _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
 _OPTIONAL = ("head.field.", "head.context.")
+_PERIODIC = f"model_{7 * '[0-9]'}.pth"
 _PRETRAINED_DEVIATION = 0.07
 
 
 class AtomicCheckpointer(Checkpointer):
-    """Writes a checkpoint, with the model's settings, under another name and then renames it."""
+    """Writes a checkpoint, with the model's settings, under another name and then renames it.
 
-    def __init__(self, model: nn.Module, save_dir: str, metadata: str, **checkpointables: Any) -> None:
+    The last `keep` periodic ones stay, or all for 0. fvcore's own limit forgets those from before a resume.
+    """
+
+    def __init__(self, model: nn.Module, save_dir: str, metadata: str, keep: int = 0, **checkpointables: Any) -> None:
         super().__init__(model, save_dir, **checkpointables)
-        self.metadata = metadata
+        self.metadata, self._keep = metadata, keep
         self.path_manager.set_logging(False)  # see config.py
 
     def save(self, name: str, **kwargs: Any) -> None:
@@ -34,6 +38,10 @@ class AtomicCheckpointer(Checkpointer):
         with write_atomically(path, binary=True) as output:
             torch.save({"model": self.model.state_dict(), METADATA_KEY: self.metadata, **states, **kwargs}, output)
         self.tag_last_checkpoint(path.name)
+        if self._keep > 0 and path.match(_PERIODIC):
+            # Later ones exist if the run was set back to an earlier checkpoint.
+            for stale in sorted(other for other in path.parent.glob(_PERIODIC) if other <= path)[: -self._keep]:
+                stale.unlink()
 
     def tag_last_checkpoint(self, last_filename_basename: str) -> None:
         with write_atomically(Path(self.save_dir, "last_checkpoint")) as output:

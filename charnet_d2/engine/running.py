@@ -13,6 +13,7 @@ from detectron2.engine import default_setup, launch
 from detectron2.utils import comm
 from detectron2.utils.logger import setup_logger
 
+from ..data.formats.writing import remove_unfinished
 from ..errors import InputError
 from .relabel import LABELS_FILE
 from .weights import SCHEME
@@ -57,6 +58,8 @@ def prepare_run(cfg: CfgNode, args: argparse.Namespace) -> None:
         if comm.is_main_process():
             for path in results + logs:
                 path.unlink()
+    if comm.is_main_process() and not args.eval_only:  # An evaluation may run beside the training.
+        remove_unfinished(folder)
     cfg.OVERWRITE = False  # The saved config must not delete this run when it is used again.
     cfg.freeze()
     default_setup(cfg, args)

@@ -26,6 +26,7 @@ from ..evaluation.evaluator import TextEvaluator
 from ..precision import has_fast_bfloat16
 from . import solver
 from .checkpointer import AtomicCheckpointer, initialise, load_weights
+from .checks import check_training_settings
 from .hooks import AverageWeights, ExportWeights
 from .relabel import RelabelHook
 from .weights import describe, read_weights
@@ -41,6 +42,7 @@ class CharNetTrainer(DefaultTrainer):
     def __init__(self, cfg: CfgNode) -> None:
         # DefaultTrainer's constructor assumes CUDA wherever there are several ranks.
         TrainerBase.__init__(self)
+        check_training_settings(cfg)
         self.cfg = cfg = self.auto_scale_workers(cfg, comm.get_world_size())
         for name in cfg.DATASETS.TEST:  # Fail now, not after hours of training.
             load_dataset(name)
@@ -57,7 +59,9 @@ class CharNetTrainer(DefaultTrainer):
             model = DistributedDataParallel(model, device_ids, broadcast_buffers=False)
         self._trainer = loop(model, self.batches, optimizer)
         self.scheduler = self.build_lr_scheduler(cfg, optimizer)
-        self.checkpointer = AtomicCheckpointer(self.average, cfg.OUTPUT_DIR, describe(cfg), trainer=weakref.proxy(self))
+        self.checkpointer = AtomicCheckpointer(
+            self.average, cfg.OUTPUT_DIR, describe(cfg), cfg.SOLVER.KEEP_CHECKPOINTS, trainer=weakref.proxy(self)
+        )
         self.max_iter = cfg.SOLVER.MAX_ITER
         self.register_hooks(self.build_hooks())
         self._report_unknown_characters()
@@ -119,9 +123,7 @@ class CharNetTrainer(DefaultTrainer):
         return [
             *everywhere,
             ExportWeights(self.average, cfg.OUTPUT_DIR, self.checkpointer.metadata, f"{dataset}{protocol}/f"),
-            hooks.PeriodicCheckpointer(
-                self.checkpointer, cfg.SOLVER.CHECKPOINT_PERIOD, max_to_keep=cfg.SOLVER.KEEP_CHECKPOINTS
-            ),
+            hooks.PeriodicCheckpointer(self.checkpointer, cfg.SOLVER.CHECKPOINT_PERIOD),
             hooks.PeriodicWriter(self.build_writers(), period=20),
         ]
 

@@ -18,6 +18,7 @@ from ..decoding.lexicon import Lexicon, lexicons_by_file
 from ..decoding.maps import Maps, select_cells
 from ..decoding.reader import Reader
 from ..decoding.settings import ReadingSettings
+from ..errors import InputError
 from ..geometry import STRIDE
 from ..precision import mixed_precision
 from ..results import Word
@@ -55,6 +56,8 @@ class CharNet(nn.Module):
         lexicons: Callable[[str], Lexicon] | None = None,
     ) -> None:
         super().__init__()
+        if input_format not in ("BGR", "RGB"):
+            raise InputError(f"INPUT.FORMAT is {input_format!r}, but must be BGR or RGB")
         self.backbone, self.head, self.lexicons = backbone, head, lexicons
         self.alphabet, self.reading, self.input_format = alphabet, reading, input_format
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)

@@ -15,7 +15,7 @@ def write_atomically(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
     """A file that takes the place of `path` only once it is complete."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") if binary else partial.open("w", encoding="utf-8") as output:
             yield output
@@ -24,6 +24,12 @@ def write_atomically(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Delete what `write_atomically` left there in a process that was killed."""
+    for partial in folder.glob(f".*.{32 * '[0-9a-f]'}.partial"):
+        partial.unlink()
 
 
 def cache_folder() -> Path:
