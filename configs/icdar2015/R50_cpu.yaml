@@ -1,4 +1,4 @@
-# The paper's ResNet-50 model on a half-hour schedule for one core, with rendered text for SynthText.
+# The paper's ResNet-50 model on a short schedule for a CPU, with rendered text for SynthText.
 _BASE_: R50.yaml
 MODEL:
   WEIGHTS: timm://resnet50.a1_in1k
