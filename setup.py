@@ -32,5 +32,5 @@ setup(
         ],
         "dev": ["hypothesis~=6.179", "mypy~=2.5.0", "pytest~=9.2", "ruff~=0.17.8"],
     },
-    entry_points={"console_scripts": ["charnet=charnet_d2.cli:main"]},
+    entry_points={"console_scripts": ["charnet=charnet_d2.commands.cli:main"]},
 )

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import Any
 
 from .errors import InputError, training_packages
-from .results import Character, Page, Word
+from .text.results import Character, Page, Word
 
 _MODULES = {
     "TextSpotter": "runtime.spotter",
     "add_charnet_config": "config",
     "get_config": "config",
     "register_text_dataset": "data.catalog",
-    "TextVisualizer": "visualizer",
+    "TextVisualizer": "data.visualizer",
 }
 __all__ = ["Character", "InputError", "Page", "Word"]
 

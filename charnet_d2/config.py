@@ -11,9 +11,9 @@ from iopath.common.file_io import g_pathmgr
 
 from . import modeling  # noqa: F401  (registers the model's parts)
 from .data.catalog import register_builtin_datasets
-from .decoding.settings import ReadingSettings
 from .engine.weights import WeightsHandler
 from .errors import InputError
+from .reading.settings import ReadingSettings
 from .synth import Style
 
 _TYPES_HINT = """; in a shell, write a list as "['a']", digits that are text as "'123'", and a float as 1.0"""

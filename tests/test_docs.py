@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from pictures import SIGN_WORDS, draw_lines, write_labelled_set
 
-from charnet_d2.cli import COMMANDS, build_parser, main
+from charnet_d2.commands.cli import COMMANDS, build_parser, main
 from charnet_d2.data.formats import read_labels
 
 ROOT = Path(__file__).parents[1]

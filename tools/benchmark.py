@@ -15,8 +15,8 @@ from timing.pages import printed_page
 
 from charnet_d2 import Page, TextSpotter, Word
 from charnet_d2.data.catalog import load_dataset, record_to_page
+from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.images import read_labelled_image
 
 Engine = Callable[[np.ndarray], Iterable[Word]]
 # The peer gets the best of these filters on the very pictures that it is scored on. We get our defaults.

@@ -10,9 +10,9 @@ from random import Random
 
 import numpy as np
 
-from charnet_d2.alphabet import Alphabet
-from charnet_d2.decoding.spelling import CONTEXT, COST_UNIT, EDGE, TABLE, TOKENS, tokenise
 from charnet_d2.synth.words import WordSource
+from charnet_d2.text.alphabet import Alphabet
+from charnet_d2.text.spelling import CONTEXT, COST_UNIT, EDGE, TABLE, TOKENS, tokenise
 
 _SAMPLES = 1_500_000
 _SMOOTHING = 100  # A context must be seen this often to count as much as its shorter form.

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import charnet_d2
-from charnet_d2 import cli
+from charnet_d2.commands import cli
 from charnet_d2.config import get_config
 from charnet_d2.engine.weights import describe, read_weights, save_weights
 

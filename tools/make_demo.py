@@ -9,7 +9,7 @@ import numpy as np
 from charnet_d2 import TextSpotter
 from charnet_d2 import geometry as geo
 from charnet_d2.images import write_image
-from charnet_d2.photometry import add_noise
+from charnet_d2.images.photometry import add_noise
 from charnet_d2.synth import curves, layout
 from charnet_d2.synth.fonts import FontSource
 

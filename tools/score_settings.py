@@ -13,10 +13,10 @@ from tabulate import tabulate
 
 from charnet_d2 import Page, TextSpotter
 from charnet_d2.data.catalog import load_dataset, record_to_page
+from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.decoding.lexicon import lexicons_by_file
-from charnet_d2.decoding.settings import PRESETS
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.images import read_labelled_image
+from charnet_d2.reading.settings import PRESETS
 
 _ONE_LOOK = {"looks": 0, "adaptive": False, "detection_threshold": 0.8, "text_threshold": 0.3}
 SETTINGS: dict[str, dict[str, Any]] = {

@@ -14,10 +14,11 @@ from typing import Any
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
-from charnet_d2 import Page, TextSpotter, cli
+from charnet_d2 import Page, TextSpotter
+from charnet_d2.commands import cli
 from charnet_d2.data.catalog import load_dataset, record_to_page
+from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.images import read_labelled_image
 
 ROOT = Path(__file__).resolve().parents[1]
 RECIPE = ROOT / "configs/lite_from_imagenet.yaml"

@@ -9,7 +9,7 @@ from random import Random
 
 from ..errors import training_packages
 from ..images import write_image
-from ..overlay import draw_words
+from ..output.overlay import draw_words
 from .options import positive, require_unused
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..data.formats import FORMATS, read_labels
 from ..errors import InputError
 from ..evaluation import PROTOCOLS, score
-from ..results import Page
+from ..text.results import Page
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

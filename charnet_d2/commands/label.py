@@ -11,11 +11,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..data.formats import read_labels, write_coco, write_jsonl
-from ..decoding.labelling import label_characters, needs_characters
+from ..data.formats import read_labelled_image, read_labels, write_coco, write_jsonl
 from ..errors import InputError, report
-from ..images import read_labelled_image
-from ..results import Page
+from ..reading.labelling import label_characters, needs_characters
+from ..text.results import Page
 from .options import add_model_options, require_unused
 
 _WRITERS = {".jsonl": write_jsonl, ".json": write_coco}

@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..data.formats.writing import stored_path
-from ..decoding.settings import PRESETS
 from ..errors import InputError, report
-from ..images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, find_files, page_count, read_frames, write_image
-from ..overlay import draw_words
-from ..results import Page
+from ..files import find_files, stored_path
+from ..images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, page_count, read_frames, write_image
+from ..output.overlay import draw_words
+from ..reading.settings import PRESETS
+from ..text.results import Page
 from .options import add_model_options
 
 # A picture's name, its page number (0 if it is the file's only one), and its pixels or what went wrong.

@@ -6,10 +6,10 @@ Example: charnet synth --output rendered/ --count 500 --fonts my_fonts/ --words 
 import argparse
 from pathlib import Path
 
-from ..alphabet import Alphabet
 from ..errors import InputError
 from ..synth import Renderer, Style
 from ..synth.dataset import write_dataset
+from ..text.alphabet import Alphabet
 from .options import positive, require_unused
 
 _SIDES = range(32, 8193)

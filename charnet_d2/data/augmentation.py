@@ -10,8 +10,8 @@ import numpy as np
 from detectron2.data import transforms as T
 
 from .. import geometry as geo
-from .. import photometry
-from ..photometry import log_uniform
+from ..images import photometry
+from ..images.photometry import log_uniform
 
 _MAX_ENLARGEMENT = 2.0
 _USUAL_LONG_SIDE = 1280

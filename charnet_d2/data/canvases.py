@@ -6,9 +6,9 @@ from random import Random
 import numpy as np
 
 from .. import geometry as geo
-from ..lines import find_phrases, join
-from ..photometry import log_uniform
-from ..strips import STRIP_HEIGHT, Strip, pack
+from ..geometry.crops import STRIP_HEIGHT, Strip, pack
+from ..geometry.phrases import find_phrases, join
+from ..images.photometry import log_uniform
 from .augmentation import RandomPhotometry, jitter_ribbon
 from .mapper import Scene
 from .regions import move_regions, shift_regions

@@ -21,14 +21,13 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
 from ..errors import InputError, blame
-from ..images import FilePath
-from ..results import IGNORED_TEXT, Page, Word
+from ..files import FilePath, cache_folder
 from ..synth import Renderer, Style
 from ..synth.dataset import LABELS_FILE, write_dataset
+from ..text.results import IGNORED_TEXT, Page, Word
 from .formats import read_labels
 from .formats.lazy import LazySequence
 from .formats.words import box_corners, make_page, make_word
-from .formats.writing import cache_folder
 
 Record = dict[str, Any]
 

@@ -10,12 +10,12 @@ from detectron2.config import CfgNode, configurable
 from detectron2.data import transforms as T
 
 from .. import geometry as geo
-from ..alphabet import Alphabet
-from ..images import read_labelled_image
-from ..orientation import word_ribbon
-from ..results import Page, Word
+from ..text.alphabet import Alphabet
+from ..text.orientation import word_ribbon
+from ..text.results import Page, Word
 from .augmentation import RandomPhotometry, RandomTextCrop
 from .catalog import Record, record_to_page
+from .formats import read_labelled_image
 from .regions import Kind, build_regions, move_regions
 from .targets import character_targets, word_targets
 

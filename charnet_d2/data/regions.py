@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 
 from .. import geometry as geo
-from ..alphabet import UNKNOWN, Alphabet
-from ..orientation import character_quads
-from ..results import IGNORED_TEXT, Character, Word
+from ..text.alphabet import UNKNOWN, Alphabet
+from ..text.orientation import character_quads
+from ..text.results import IGNORED_TEXT, Character, Word
 
 
 class Kind(IntEnum):

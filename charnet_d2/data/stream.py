@@ -14,11 +14,11 @@ from detectron2.data.build import trivial_batch_collator, worker_init_reset_seed
 from detectron2.utils import comm
 from torch.utils.data import ConcatDataset, DataLoader, IterableDataset, get_worker_info
 
-from ..alphabet import Alphabet
 from ..errors import InputError
-from ..results import Word
-from ..strips import STRIP_HEIGHT
+from ..geometry.crops import STRIP_HEIGHT
 from ..synth import Renderer, Style
+from ..text.alphabet import Alphabet
+from ..text.results import Word
 from .augmentation import fresh_rng
 from .canvases import Crop, StripPool, fill_canvas
 from .catalog import Record, load_dataset, record_to_page

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import geometry as geo
-from ..alphabet import UNKNOWN
+from ..text.alphabet import UNKNOWN
 from .regions import Kind
 
 SCORE = 0  # 1 in a core, else 0

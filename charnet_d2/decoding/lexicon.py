@@ -15,7 +15,7 @@ from rapidfuzz.distance import Levenshtein
 from ..data.formats.rows import unquote
 from ..data.formats.source import LabelFile, Source
 from ..errors import InputError
-from ..images import FilePath
+from ..files import FilePath
 
 MAX_ENTRY_LENGTH = 200
 MAX_FILE_BYTES = 64 << 20

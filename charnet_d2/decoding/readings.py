@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from .. import geometry as geo
-from ..alphabet import Alphabet
-from ..results import Character, Word
+from ..text.alphabet import Alphabet
+from ..text.results import Character, Word
+from ..text.spelling import Speller
 from .characters import Characters, find_characters
 from .maps import Maps
-from .spelling import Speller
 
 _SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
 _SPACE_AFTER_PAUSE, _PAUSES = 0.15, ",;:!?"  # A letter seldom follows these within a word.

@@ -9,9 +9,9 @@ import torch
 from fvcore.common.checkpoint import Checkpointer
 from torch import Tensor, nn
 
-from ..alphabet import UNKNOWN, Alphabet
-from ..data.formats.writing import write_atomically
 from ..errors import InputError
+from ..files import write_atomically
+from ..text.alphabet import UNKNOWN, Alphabet
 from .weights import METADATA_KEY, Weights, read_weights
 
 TIMM_SCHEME = "timm://"

@@ -12,14 +12,13 @@ from detectron2.utils import comm
 from torch import nn
 
 from ..data.catalog import Record, record_to_page
-from ..data.formats import write_jsonl
+from ..data.formats import read_labelled_image, write_jsonl
 from ..data.formats.words import make_word
 from ..data.stream import TrainingBatches
-from ..decoding.labelling import label_characters, needs_characters
 from ..errors import InputError
-from ..images import read_labelled_image
-from ..precision import mixed_precision
-from ..results import Page
+from ..modeling.precision import mixed_precision
+from ..reading.labelling import label_characters, needs_characters
+from ..text.results import Page
 
 LABELS_FILE = "character_labels.jsonl"
 _PICTURES_DRAWN = 4

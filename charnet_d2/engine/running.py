@@ -13,8 +13,8 @@ from detectron2.engine import default_setup, launch
 from detectron2.utils import comm
 from detectron2.utils.logger import setup_logger
 
-from ..data.formats.writing import remove_unfinished
 from ..errors import InputError
+from ..files import remove_unfinished
 from .relabel import LABELS_FILE
 from .weights import SCHEME
 

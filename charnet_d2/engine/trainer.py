@@ -23,7 +23,7 @@ from ..data.mapper import TextDatasetMapper
 from ..data.stream import TrainingBatches, build_stream
 from ..evaluation.coco import COCOTextEvaluator
 from ..evaluation.evaluator import TextEvaluator
-from ..precision import has_fast_bfloat16
+from ..modeling.precision import has_fast_bfloat16
 from . import solver
 from .checkpointer import AtomicCheckpointer, initialise, load_weights
 from .checks import check_training_settings

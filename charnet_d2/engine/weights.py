@@ -16,9 +16,9 @@ from detectron2.config import CfgNode, get_cfg
 from detectron2.utils.file_io import PathHandler
 from torch import Tensor
 
-from ..alphabet import Alphabet
-from ..data.formats.writing import write_atomically
 from ..errors import InputError
+from ..files import write_atomically
+from ..text.alphabet import Alphabet
 
 FORMAT_VERSION = 1
 SCHEME = "charnet://"

@@ -12,7 +12,7 @@ from pycocotools import mask as masks
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from ..results import Page
+from ..text.results import Page
 from .evaluator import Metrics, PageEvaluator, Pairs
 from .overlaps import ring
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..results import Word
+from ..text.results import Word
 from .icdar import MAX_IGNORED_SHARE
 from .marks import Marks
 from .overlaps import find_overlaps, ratio

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..images import read_image, write_image
-from ..overlay import caption_font
-from ..results import Page, Word
+from ..output.overlay import caption_font
+from ..text.results import Page, Word
 from .marks import Marks
 from .protocols import get_protocol
 

@@ -10,8 +10,8 @@ from detectron2.utils import comm
 
 from ..data.catalog import load_dataset, record_to_page
 from ..data.formats import write_jsonl
-from ..results import Page, Word
-from ..structures import instances_to_words
+from ..data.instances import instances_to_words
+from ..text.results import Page, Word
 from .drawing import draw_worst
 from .protocols import get_protocol, score_pairs
 from .submission import SUBMITTED_PROTOCOLS, write_submission

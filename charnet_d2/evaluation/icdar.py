@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..results import IGNORED_TEXT, Word
+from ..text.results import IGNORED_TEXT, Word
 from .marks import Marks
 from .overlaps import find_overlaps, ratio
 

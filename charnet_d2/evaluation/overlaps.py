@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..results import Word
+from ..text.results import Word
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..data.formats.source import LABEL_SUFFIXES, LabelFile
 from ..errors import InputError
 from ..images import IMAGE_SUFFIXES
-from ..results import Page
+from ..text.results import Page
 
 _MAX_NAMES_SHOWN = 5
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from ..results import Page, Word
+from ..text.results import Page, Word
 from .deteval import mark_deteval
 from .icdar import mark_detection, mark_end_to_end, mark_word_spotting
 from .marks import Marks

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..geometry import signed_area
-from ..results import Page, Word
+from ..text.results import Page, Word
 from .protocols import get_protocol
 
 SUBMITTED_PROTOCOLS = ("det", "e2e", "word-spotting", "mlt")

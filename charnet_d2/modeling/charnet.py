@@ -12,19 +12,19 @@ from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone
 from detectron2.structures import ImageList, Instances
 from torch import Tensor, nn
 
-from ..alphabet import Alphabet
+from ..data.instances import words_to_instances
 from ..data.targets import stack_targets
 from ..decoding.lexicon import Lexicon, lexicons_by_file
 from ..decoding.maps import Maps, select_cells
-from ..decoding.reader import Reader
-from ..decoding.settings import ReadingSettings
 from ..errors import InputError
 from ..geometry import STRIDE
-from ..precision import mixed_precision
-from ..results import Word
-from ..structures import words_to_instances
+from ..reading.reader import Reader
+from ..reading.settings import ReadingSettings
+from ..text.alphabet import Alphabet
+from ..text.results import Word
 from .backbones.neck import add_neck
 from .head import CHARNET_HEAD_REGISTRY
+from .precision import mixed_precision
 
 
 @META_ARCH_REGISTRY.register()
@@ -107,7 +107,7 @@ class CharNet(nn.Module):
 
     @torch.no_grad()
     def maps(self, image: np.ndarray, characters: bool) -> Maps:
-        """This makes the model a `decoding.network.Network`."""
+        """This makes the model a `reading.network.Network`."""
         batch = torch.from_numpy(self._swap_channels(image)).to(self.device)[None].permute(0, 3, 1, 2)
         dense = self.head(self.features(batch), None if characters else 0)
         outputs = {name: output[0].float() for name, output in dense.items()}

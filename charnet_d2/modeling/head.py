@@ -16,7 +16,7 @@ from detectron2.utils.registry import Registry
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..alphabet import Alphabet
+from ..text.alphabet import Alphabet
 from .context import LineContext
 from .layers import conv_block
 from .losses import box_losses, field_loss, recognition_loss

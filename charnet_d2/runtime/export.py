@@ -19,7 +19,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ..data.formats.writing import write_atomically
+from ..files import write_atomically
 from ..modeling import CharNet
 from .exported import FIRST_PASS, FORMAT_VERSION, METADATA_KEY, OUTPUTS
 

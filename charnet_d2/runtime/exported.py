@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..alphabet import Alphabet
 from ..decoding.maps import Maps, select_cells
-from ..decoding.settings import ReadingSettings
 from ..errors import InputError
+from ..reading.settings import ReadingSettings
+from ..text.alphabet import Alphabet
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherwise report to its makers.
 
@@ -33,7 +33,7 @@ _CORE = openvino.Core()
 
 
 class ExportedNetwork:
-    """A `decoding.network.Network`. Threads may share it."""
+    """A `reading.network.Network`. Threads may share it."""
 
     def __init__(self, path: Path) -> None:
         if not path.stat().st_size:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ..decoding.lexicon import Lexicon
-from ..decoding.network import Network
-from ..decoding.reader import Reader
-from ..decoding.settings import ReadingSettings
 from ..errors import InputError, training_packages
-from ..images import FilePath, ImageSource, read_image
-from ..results import Page
+from ..files import FilePath
+from ..images import ImageSource, read_image
+from ..reading.network import Network
+from ..reading.reader import Reader
+from ..reading.settings import ReadingSettings
+from ..text.results import Page
 
 EMBEDDED = "lite"
 

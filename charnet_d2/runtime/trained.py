@@ -7,7 +7,7 @@ from ..config import default_config
 from ..engine.checkpointer import load_weights
 from ..engine.weights import read_weights
 from ..errors import InputError
-from ..images import FilePath
+from ..files import FilePath
 from ..modeling import CharNet
 
 

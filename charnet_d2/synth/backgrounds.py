@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..images import find_images, read_image
-from ..photometry import log_uniform, recolour, smooth_field
+from ..images.photometry import log_uniform, recolour, smooth_field
 from .fonts import is_excluded
 from .paint import Colour, paper_colour, random_colour
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from ..data.formats import write_jsonl
 from ..images import write_image
-from ..results import Page
+from ..text.results import Page
 from .renderer import Renderer
 
 LABELS_FILE = "labels.jsonl"

@@ -8,7 +8,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from ..photometry import smooth_field
+from ..images.photometry import smooth_field
 
 Colour = tuple[int, ...]
 

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from .. import geometry as geo
-from .. import photometry
-from ..alphabet import Alphabet
 from ..errors import InputError
-from ..photometry import log_uniform
-from ..results import IGNORED_TEXT, Character, Word
+from ..images import photometry
+from ..images.photometry import log_uniform
+from ..text.alphabet import Alphabet
+from ..text.results import IGNORED_TEXT, Character, Word
 from . import layout, paint
 from .backgrounds import Backgrounds
 from .curves import set_curved

@@ -8,8 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from random import Random
 
-from ..alphabet import Alphabet, read_text
 from ..errors import InputError
+from ..text.alphabet import Alphabet, read_text
 
 MAX_WORD_LENGTH = 40
 _NARROW = "IJijl1"  # the hardest to count side by side, which words seldom show

@@ -12,11 +12,11 @@ from detectron2.utils.events import EventStorage
 
 from charnet_d2.config import get_config, load_config
 from charnet_d2.data.catalog import load_dataset, record_to_page
+from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.data.stream import build_stream
 from charnet_d2.engine.relabel import relabel_records
 from charnet_d2.engine.solver import build_optimizer
 from charnet_d2.evaluation.evaluator import TextEvaluator
-from charnet_d2.images import read_labelled_image
 
 from .reading import Row, milliseconds
 

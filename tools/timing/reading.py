@@ -19,9 +19,10 @@ import numpy as np
 
 from charnet_d2 import TextSpotter
 from charnet_d2.data.catalog import load_dataset, record_to_page
-from charnet_d2.decoding import first_pass, second_look
+from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.images import read_labelled_image, write_image
+from charnet_d2.images import write_image
+from charnet_d2.reading import first_pass, second_look
 from charnet_d2.runtime import exported
 
 from .pages import printed_page

@@ -5,15 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from ...errors import InputError
-from ...images import FilePath
-from ...results import Page
+from ...files import FilePath
+from ...text.results import Page
 from . import coco, icdar2013, icdar2015, jsonl, labelme, mlt2017, paddleocr, polygons, synthtext, totaltext
 from .coco import write_coco
 from .jsonl import write_jsonl
+from .pictures import read_labelled_image
 from .recognition import recognise_format
 from .source import Source
 
-__all__ = ["FORMATS", "read_labels", "write_coco", "write_jsonl"]
+__all__ = ["FORMATS", "read_labelled_image", "read_labels", "write_coco", "write_jsonl"]
 
 FORMATS: dict[str, Callable[[Source], Sequence[Page]]] = {
     "jsonl": jsonl.read,

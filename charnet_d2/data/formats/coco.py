@@ -11,11 +11,11 @@ import numpy as np
 import shapely
 
 from ...errors import InputError, blame
-from ...images import FilePath, image_size
-from ...results import IGNORED_TEXT, Page, Word
+from ...files import FilePath, check_version, stored_path, write_atomically
+from ...images import image_size
+from ...text.results import IGNORED_TEXT, Page, Word
 from .source import LabelFile, Source
 from .words import box_corners, make_page, make_polygon, make_word
-from .writing import check_version, stored_path, write_atomically
 
 COCO_FORMAT_VERSION = 1
 POINTS_PER_CURVE = 8

@@ -2,7 +2,7 @@
 
 import re
 
-from ...results import Page
+from ...text.results import Page
 from .rows import NUMBER, read_rows
 from .source import Source
 from .words import box_corners

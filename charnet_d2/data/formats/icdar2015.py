@@ -1,6 +1,6 @@
 """ICDAR 2015: gt_img_1.txt or res_img_1.txt, with rows of `x1,y1,x2,y2,x3,y3,x4,y4,text`."""
 
-from ...results import Page
+from ...text.results import Page
 from .rows import count_numbers, read_rows
 from .source import Source
 

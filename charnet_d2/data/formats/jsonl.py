@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import blame
-from ...images import FilePath
-from ...results import JSON_FORMAT_VERSION, Page
+from ...files import FilePath, check_version, stored_path, write_atomically
+from ...text.results import JSON_FORMAT_VERSION, Page
 from .source import LabelFile, Source
 from .words import make_page, make_word
-from .writing import check_version, stored_path, write_atomically
 
 
 def read(source: Source) -> list[Page]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ...errors import InputError, blame
-from ...results import IGNORED_TEXT, Page, Word
+from ...text.results import IGNORED_TEXT, Page, Word
 from .source import LabelFile, Source
 from .words import box_corners, make_polygon, make_size, make_word
 

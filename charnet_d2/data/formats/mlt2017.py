@@ -2,7 +2,7 @@
 
 import re
 
-from ...results import Page
+from ...text.results import Page
 from . import icdar2015
 from .rows import read_rows
 from .source import Source

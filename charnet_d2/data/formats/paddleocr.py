@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ...errors import blame
-from ...results import IGNORED_TEXT, Page, Word
+from ...text.results import IGNORED_TEXT, Page, Word
 from .jsonl import parse_line
 from .source import LabelFile, Source
 from .words import make_word

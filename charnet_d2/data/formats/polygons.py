@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ...results import IGNORED_TEXT, Page
+from ...text.results import IGNORED_TEXT, Page
 from .rows import NUMBER, all_rows, count_numbers, read_rows
 from .source import Source
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ...errors import InputError, blame
-from ...results import Page, Word
+from ...text.results import Page, Word
 from .source import LabelFile, Source
 from .words import make_word
 

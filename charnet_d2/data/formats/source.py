@@ -13,7 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ...errors import InputError, blame
-from ...images import IMAGE_SUFFIXES, find_files, find_images, is_hidden, natural_order
+from ...files import find_files, is_hidden, natural_order
+from ...images import IMAGE_SUFFIXES, find_images
 
 MAX_FILE_BYTES = 4 << 30
 MAX_UNZIPPED_BYTES = 512 << 20

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError, blame
-from ...results import IGNORED_TEXT, Page
+from ...files import cache_folder
+from ...text.results import IGNORED_TEXT, Page
 from .lazy import LazySequence
 from .matlab import load_mat
 from .source import LabelFile, Source
 from .words import MAX_COORDINATE, make_word
-from .writing import cache_folder
 
 INDEX_VERSION = 1
 MIN_CHAR_AREA = 1.0

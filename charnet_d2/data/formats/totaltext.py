@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...errors import blame
-from ...results import IGNORED_TEXT, Page, Word
+from ...text.results import IGNORED_TEXT, Page, Word
 from .matlab import load_mat
 from .rows import make_pages
 from .source import LabelFile, Source

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...results import Character, Page, Word
+from ...text.results import Character, Page, Word
 
 MAX_COORDINATE = 1e7
 

@@ -1,0 +1,92 @@
+"""Between our result objects and detectron2's Instances."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from detectron2.structures import Instances, RotatedBoxes
+
+from .. import geometry as geo
+from ..text.alphabet import Alphabet
+from ..text.results import Character, Word
+
+
+class ItemList(Sequence):
+    """A sequence that can be a field of Instances: it takes the masks and index arrays that tensors take.
+
+    It is no `list`, because `Instances.cat` would turn one into a plain list.
+    """
+
+    def __init__(self, items: Iterable[Any] = ()) -> None:
+        self._items = list(items)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return ItemList(self._items[index])
+        if np.ndim(index) == 0:
+            return self._items[index]
+        positions = torch.arange(len(self))[index.cpu() if isinstance(index, torch.Tensor) else index]
+        return ItemList(self._items[position] for position in positions.tolist())
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._items)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | ItemList) and self._items == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+    @classmethod
+    def cat(cls, lists: Sequence["ItemList"]) -> "ItemList":
+        return cls(chain.from_iterable(lists))
+
+
+def words_to_instances(
+    words: Sequence[Word], image_size: tuple[int, int], alphabet: Alphabet
+) -> tuple[Instances, Instances]:
+    """Words and characters. A character's `word_index` is its word's position among the words."""
+    chars = [char for word in words for char in word.chars]
+    characters = _to_instances(chars, image_size, alphabet.encode("".join(char.text for char in chars)))
+    characters.word_index = torch.tensor([i for i, word in enumerate(words) for _ in word.chars], dtype=torch.int64)
+    return _to_instances(words, image_size, [0] * len(words)), characters
+
+
+def instances_to_words(words: Instances, characters: Instances | None = None) -> tuple[Word, ...]:
+    """With `characters`, the words must be unfiltered, or `word_index` would point at the wrong ones."""
+    chars: list[list[Character]] = [[] for _ in words.pred_texts]
+    if characters is not None:
+        found = map(Character, characters.pred_texts, characters.pred_polygons, characters.scores.tolist())
+        for index, char in zip(characters.word_index.tolist(), found, strict=True):
+            chars[index].append(char)
+    return tuple(map(Word, words.pred_texts, words.pred_polygons, words.scores.tolist(), map(tuple, chars)))
+
+
+def _to_instances(regions: Sequence[Word | Character], image_size: tuple[int, int], classes: list[int]) -> Instances:
+    quads = np.array([_enclosing_quad(region.polygon) for region in regions], np.float32).reshape(-1, 4, 2)
+    rects = geo.quads_to_rects(quads)
+    # detectron2's angles are in degrees, anticlockwise.
+    boxes = np.column_stack([rects[:, :4], -np.degrees(np.arctan2(rects[:, 5], rects[:, 4]))])
+    return Instances(
+        image_size,
+        pred_boxes=RotatedBoxes(torch.from_numpy(boxes)),
+        scores=torch.tensor([region.score for region in regions], dtype=torch.float32),
+        pred_classes=torch.tensor(classes, dtype=torch.int64),
+        pred_texts=ItemList(region.text for region in regions),
+        pred_polygons=ItemList(region.polygon for region in regions),
+    )
+
+
+def _enclosing_quad(ribbon: np.ndarray) -> np.ndarray:
+    if len(ribbon) == 4:
+        return ribbon
+    line = geo.centre_line(ribbon)
+    direction = geo.unit(line[-1] - line[0])
+    axes = np.stack([direction, geo.downward(direction)])
+    (left, top), (right, bottom) = (ribbon @ axes.T).min(0), (ribbon @ axes.T).max(0)
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes

@@ -1,0 +1,129 @@
+"""Straightens words to one height and packs them on canvases, for training and for the second look."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from . import shapes as geo
+
+STRIP_HEIGHT = 32
+WORD_HEIGHT = 24
+END_MARGIN = 20  # room to recover a character that the outline missed
+_STRETCH = 1.5  # widening gives narrow characters more cells
+MAX_WIDTH = 2048
+_MAX_SUPERSAMPLING = 4
+_BEST_PITCH = 17
+_STRETCHES = (0.9, 2.6)
+_WANTED_DEVIATION = 45
+_MAX_GAIN = 4
+
+
+class Strip:
+    """The mapping between a ribbon in a picture and an upright crop of it. A quad's slant is undone too.
+
+    Args:
+        characters: how many the word is thought to have. They are then brought to the width that reads best.
+        widening: a further factor on the crop's width.
+    """
+
+    def __init__(self, ribbon: np.ndarray, characters: int | None = None, widening: float = 1.0) -> None:
+        rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
+        lengths, heights = rects[:, 2:4].T.tolist()
+        self.ribbon, self.line = ribbon, geo.centre_line(ribbon)
+        self._y_scale = WORD_HEIGHT / max(sum(heights) / len(heights), 1.0)
+        length, stretch = max(sum(lengths), 1.0), _STRETCH
+        if characters is not None:
+            stretch = min(max(_BEST_PITCH * characters / (length * self._y_scale), _STRETCHES[0]), _STRETCHES[1])
+        span = min(length * self._y_scale * stretch * widening, MAX_WIDTH - 2 * END_MARGIN)
+        self.width = geo.STRIDE * math.ceil((span + 2 * END_MARGIN) / geo.STRIDE)
+        self.margin = (self.width - span) / 2
+        self._x_scale = span / length
+        self._directions = rects[:, 4:]
+        self._affine = self._fit_affine(ribbon) if len(ribbon) == 4 else None
+
+    def word_box(self) -> np.ndarray:
+        """The quad that the ribbon becomes."""
+        rect = [self.width / 2, STRIP_HEIGHT / 2, self.width - 2 * self.margin, WORD_HEIGHT, 1, 0]
+        return geo.rects_to_quads(np.array(rect, np.float32))
+
+    def to_picture(self, points: np.ndarray) -> np.ndarray:
+        if self._affine is not None:
+            return (points @ self._affine[:, :2].T + self._affine[:, 2]).astype(np.float32)
+        along = (points[..., 0] - self.margin) / self._x_scale
+        below = (points[..., 1:] - STRIP_HEIGHT / 2) / self._y_scale
+        knots = geo.arc_lengths(self.line)
+        direction = geo.unit(geo.interpolate(along, (knots[1:] + knots[:-1]) / 2, self._directions))
+        centre = geo.interpolate(along, knots, self.line) + (along - along.clip(0, knots[-1]))[..., None] * direction
+        return (centre + below * geo.downward(direction)).astype(np.float32)
+
+    def from_picture(self, points: np.ndarray) -> np.ndarray:
+        if self._affine is not None:
+            inverse = cv2.invertAffineTransform(self._affine)
+            return (points @ inverse[:, :2].T + inverse[:, 2]).astype(np.float32)
+        along, below = geo.project(points.reshape(-1, 2), self.line)
+        mapped = np.stack([along * self._x_scale + self.margin, below * self._y_scale + STRIP_HEIGHT / 2], -1)
+        return mapped.reshape(points.shape).astype(np.float32)
+
+    def cut(self, image: np.ndarray) -> np.ndarray:
+        """The crop, STRIP_HEIGHT by `width` pixels, with its contrast raised."""
+        # Large text is supersampled, so that it does not alias.
+        factor = min(math.ceil(0.7 / self._y_scale), _MAX_SUPERSAMPLING)
+        size = (self.width * factor, STRIP_HEIGHT * factor)
+        # Past the picture's edge lies plain background. Repeating the edge would smear letters that touch it.
+        (left, right), (top, bottom) = ((min(values), max(values)) for values in self.ribbon.T.tolist())
+        border: dict[str, Any] = {"borderMode": cv2.BORDER_REPLICATE}
+        if min(left, top, image.shape[1] - right, image.shape[0] - bottom) < 1 / self._y_scale:
+            around = image[max(int(top), 0) : max(int(bottom), 0) + 1, max(int(left), 0) : max(int(right), 0) + 1]
+            border = {"borderValue": surrounding_colour(around if around.size else image)}
+        if self._affine is not None:
+            matrix = self._affine @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, factor]]) / factor
+            matrix[:, 2] -= 0.5
+            crop = cv2.warpAffine(image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, **border)
+        else:
+            samples = np.stack(np.meshgrid(np.arange(size[0]), [0, 1]), -1) + 0.5
+            first, second = self.to_picture(samples / factor) - 0.5
+            grid = first + (second - first) * np.arange(size[1], dtype=np.float32)[:, None, None]
+            crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, **border)
+        if factor > 1:
+            crop = cv2.resize(crop, (self.width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+        return _normalise(crop)
+
+    def _fit_affine(self, quad: np.ndarray) -> np.ndarray:
+        (cos, sin), (start_x, start_y) = self._directions[0].tolist(), self.line[0].tolist()
+        across_x, across_y = (quad[2] + quad[3] - quad[0] - quad[1]).tolist()
+        slant = (across_x * cos + across_y * sin) / max(across_y * cos - across_x * sin, geo.EPSILON)
+        slant = min(max(slant, -1), 1)
+        right = cos / self._x_scale, sin / self._x_scale
+        down = (slant * cos - sin) / self._y_scale, (slant * sin + cos) / self._y_scale
+        rows = zip(right, down, (start_x, start_y), strict=True)
+        return np.array([[r, d, start - r * self.margin - d * STRIP_HEIGHT / 2] for r, d, start in rows])
+
+
+def surrounding_colour(image: np.ndarray) -> list[float]:
+    """The median along the picture's edges."""
+    edges = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    return np.sort(edges, axis=0, kind="stable")[len(edges) // 2].tolist()
+
+
+def _normalise(crop: np.ndarray) -> np.ndarray:
+    mean, deviation = (sum(values.ravel().tolist()) / 3 for values in cv2.meanStdDev(crop))
+    gain = min(max(_WANTED_DEVIATION / max(deviation, 1), 1), _MAX_GAIN)
+    return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean)
+
+
+def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Lay crops in rows on a canvas of the given width. Returns it, and each crop's top left corner."""
+    corners = np.zeros((len(crops), 2), int)
+    x = y = 0
+    for index, crop in enumerate(crops):
+        if x + crop.shape[1] > width:
+            x, y = 0, y + STRIP_HEIGHT
+        corners[index] = x, y
+        x += crop.shape[1]
+    canvas = np.full((y + STRIP_HEIGHT, width, 3), 128, np.uint8)
+    for crop, (x, y) in zip(crops, corners, strict=True):
+        canvas[y : y + STRIP_HEIGHT, x : x + crop.shape[1]] = crop
+    return canvas, corners

@@ -1,0 +1,1 @@
+"""From pictures to their words, over any `Network`."""

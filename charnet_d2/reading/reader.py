@@ -1,0 +1,166 @@
+"""From a picture to its words: first passes, second looks, merging, then the filters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+
+from .. import geometry as geo
+from ..decoding.correction import correct
+from ..decoding.lexicon import Lexicon
+from ..decoding.readings import Reading
+from ..geometry.crops import Strip
+from ..geometry.phrases import corners, find_phrases, join, lengthen
+from ..text.reading_order import group_lines
+from ..text.results import Word
+from ..text.spelling import Speller
+from .arcs import find_arcs
+from .first_pass import first_pass
+from .merging import merge
+from .network import Network
+from .second_look import look_again
+from .settings import ReadingSettings
+from .voting import vote
+
+_FIRST_PASS_SHARE = 0.4  # of a word's detection score
+_SURE = 0.85
+_SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed character than a space.
+# A word that its crop cut short is followed by this many heights, so many more times, if it scores this much.
+_FURTHER, _FOLLOW_UPS, _WORTH_FOLLOWING = 3, 3, 0.5
+_UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
+_LEVEL_PULL = 1.5  # Text is taken to be level, unless more characters than this say otherwise.
+_CONTRARY = 0.8
+_SIGN_SLOPES = (0.8, 0.993)  # cosines
+_MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
+
+
+class Reader:
+    def __init__(self, network: Network, settings: ReadingSettings) -> None:
+        self.network, self.settings = network, settings
+        self._speller = Speller(network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
+
+    def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
+        """The words of a BGR picture in reading order, and the detector's boxes before any filter on text."""
+        found = self.read(image)
+        if lexicon is None:
+            kept = [reading for reading in found if reading.text and self._is_legible(reading)]
+        else:
+            symbols = self.network.alphabet.symbols
+            kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
+        lines = group_lines([reading.ribbon for reading in kept])
+        words = tuple(kept[index].to_word() for line in lines for index in line)
+        return words, tuple(
+            Word("", reading.ribbon, reading.detection) for reading in found if self._is_detected(reading)
+        )
+
+    def read(self, image: np.ndarray) -> list[Reading]:
+        if min(image.shape[:2]) < geo.STRIDE:
+            return []
+        readings = first_pass(self.network, image, self.settings, characters=not self.settings.looks)
+        if self.settings.looks:
+            readings = self._second_look(image, readings)
+        # The word branch is shy of short words, so a sure reading vouches for its outline.
+        readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
+        if self.settings.looks > 1:
+            arcs = find_arcs(readings)
+            readings = self._further_looks(image, self._follow_arcs(image, readings, arcs))
+            if arcs:  # More of each curve is known by now.
+                readings = self._follow_arcs(image, readings, find_arcs(readings))
+        if self.settings.vote:
+            readings = vote(partial(self._look, image), readings)
+        return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
+
+    def _is_detected(self, reading: Reading) -> bool:
+        return reading.detection >= self.settings.detection_threshold
+
+    def _is_legible(self, reading: Reading) -> bool:
+        return reading.fair_score >= self.settings.text_threshold
+
+    def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
+        groups = look_again(self.network, image, strips, self._speller)
+        if not self.settings.split_at_gaps:
+            return groups
+        return [[part for r in group for part in (r.split() if r.score > _SURE_OF_GAPS else [r])] for group in groups]
+
+    def _second_look(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+        """Neighbours share a crop, on which their words are parted better than the first pass could."""
+        phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.ribbon for reading in readings])]
+        strips = [Strip(join([word.ribbon for word in phrase])) for phrase in phrases]
+        firsts = [_FIRST_PASS_SHARE * fmean(word.detection for word in phrase) for phrase in phrases]
+        return [
+            replace(found, detection=first + (1 - _FIRST_PASS_SHARE) * found.detection)
+            for first, group in zip(firsts, self._look(image, strips), strict=True)
+            for found in group
+        ]
+
+    def _follow_arcs(self, image: np.ndarray, readings: list[Reading], arcs: list[np.ndarray]) -> list[Reading]:
+        groups = self._look(image, [Strip(arc) for arc in arcs])
+        found = [reading for group in groups for reading in group if reading.score >= _WORTH_FOLLOWING]
+        return merge(readings + found) if found else readings
+
+    def _further_looks(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+        tried: set[Reading] = set()  # What a look left as it was would only read the same again.
+        for look in range(1, self.settings.looks + _FOLLOW_UPS):
+            usual, follows_up = _usual_heading(readings), look >= self.settings.looks
+            due = [
+                reading
+                for reading in readings
+                if reading not in tried
+                and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
+            ]
+            if not due:
+                break
+            tried.update(due)
+            readings = merge(self._reconsider(image, readings, due, usual))
+        return readings
+
+    def _reconsider(
+        self, image: np.ndarray, readings: list[Reading], unsure: list[Reading], usual: np.ndarray
+    ) -> list[Reading]:
+        """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
+        tries = [(i, strip) for i, reading in enumerate(unsure) for strip in _alternatives(reading, usual)]
+        best = [[reading] for reading in unsure]
+        for (index, _), group in zip(tries, self._look(image, [strip for _, strip in tries]), strict=True):
+            found = [replace(reading, detection=unsure[index].detection) for reading in group]
+            if _is_worth_following(unsure[index]):  # Length counts too, so merging decides.
+                best[index] += found
+            elif found and _credit(found, usual) > _credit(best[index], usual):
+                best[index] = found
+        replacements = dict(zip(unsure, best, strict=True))
+        return [new for reading in readings for new in replacements.get(reading, [reading])]
+
+
+def _usual_heading(readings: list[Reading]) -> np.ndarray:
+    pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
+    return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
+
+
+def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
+    """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
+    return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
+
+
+def _is_worth_following(reading: Reading) -> bool:
+    return any(reading.cut_short) and reading.score >= _WORTH_FOLLOWING
+
+
+def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[Strip]:
+    """The crops in which an unsure word is worth reading again."""
+    ribbon, heading = reading.ribbon, _heading(reading)
+    crop = partial(Strip, characters=len(reading.text), widening=_MISSED_CHARACTERS)
+    if any(reading.cut_short):
+        yield Strip(lengthen(ribbon, *(_FURTHER * cut for cut in reading.cut_short)))
+    else:
+        yield crop(ribbon)
+    if geo.dot(heading, usual_heading) < _UPRIGHT:
+        yield crop(geo.turn_over(ribbon))
+    if len(ribbon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
+        # On a sign seen from the side, the line slopes while its letters stay upright in the picture.
+        line, half_down = geo.centre_line(ribbon), np.array([0, geo.quads_to_rects(ribbon)[3] / heading[0] / 2])
+        yield crop(geo.join_rails(line - half_down, line + half_down))
+
+
+def _heading(reading: Reading) -> np.ndarray:
+    return geo.unit(corners(reading.ribbon)[1] - reading.ribbon[0])

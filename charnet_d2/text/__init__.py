@@ -1,0 +1,1 @@
+"""Text itself: the alphabet and spelling; pages, words and characters; reading order."""

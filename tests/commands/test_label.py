@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from pictures import bgr, draw_lines, write_labelled_set
+
+from charnet_d2 import Word
+from charnet_d2 import geometry as geo
+from charnet_d2.commands.cli import main
+from charnet_d2.data.formats import read_labels
+from charnet_d2.reading.labelling import label_characters
+
+
+def centres(word):
+    return np.array([char.polygon.mean(0) for char in word.chars])
+
+
+@pytest.mark.parametrize("straighten", [True, False])
+def test_the_count_rule(spotter, straighten):
+    image, (fresh, coffee, opened, daily, table, _) = draw_lines(font_size=30, size=(1000, 600))
+    line = Word("OPEN DAILY", np.concatenate([opened.polygon[:1], daily.polygon[1:3], opened.polygon[3:]]))
+    words = [replace(fresh, text="Fre"), replace(coffee, text="Жёлтый"), line, replace(table, text="###")]
+    miscounted, foreign, line, ignored = label_characters(spotter.reader, bgr(image), words, straighten)
+    assert miscounted.chars == ignored.chars == ()
+    assert [char.text for char in foreign.chars] == list("Жёлтый")
+    assert [char.text for char in line.chars] == list("OPENDAILY")
+    assert (np.diff(centres(line)[:, 0]) > 0).all()
+    assert centres(line)[3, 0] < opened.polygon[1, 0] < centres(line)[4, 0]
+
+
+def test_an_upside_down_word_is_labelled_from_its_own_start(spotter):
+    image, (word,) = draw_lines(["Garden"])
+    turned = Word(word.text, geo.turn_over(image.size - word.polygon).astype(np.float32))
+    (labelled,) = label_characters(spotter.reader, bgr(image.rotate(180)), [turned], straighten=True)
+    assert len(labelled.chars) == 6
+    assert (np.diff(centres(labelled)[:, 0]) < 0).all()
+
+
+def test_a_curved_word_with_an_odd_outline(spotter):
+    flat, (word,) = draw_lines(["MARKETPLACE"], (400, 100), 40, (60, 20))
+    rows, columns = np.mgrid[:400, :400].astype(np.float32) - 200
+    bent = cv2.remap(
+        bgr(flat),
+        200 + 120 * np.arctan2(columns, -rows),
+        165 - np.hypot(columns, rows),
+        cv2.INTER_LINEAR,
+        borderValue=(255,) * 3,
+    )
+    x, y = np.concatenate([np.linspace(*word.polygon[:2], 7), np.linspace(*word.polygon[2:], 6)]).T
+    outline = 200 + (165 - y)[:, None] * np.stack([np.sin((x - 200) / 120), -np.cos((x - 200) / 120)], 1)
+    drawn = Word(word.text, np.roll(outline[::-1], 3, axis=0).astype(np.float32))
+    (labelled,) = label_characters(spotter.reader, bent, [drawn], straighten=True)
+    assert len(labelled.chars) == 11
+    assert (np.diff(centres(labelled)[:, 0]) > 0).all()
+    assert geo.norm(centres(labelled) - 200) == pytest.approx(120, abs=5)
+    assert spotter(bent).text == "MARKETPLACE"
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.json"])
+def test_the_command(tmp_path, capsys, name):
+    labels = write_labelled_set(tmp_path, count=3)
+    labels.with_name("2.png").write_bytes(b"broken")
+    assert main(["label", str(labels), "--output", str(tmp_path / name)]) == 1
+    printed = capsys.readouterr()
+    assert "accepted 8 of 12 words (66.7%)" in printed.out
+    assert "2.png" in printed.err
+    assert [[len(word.chars) for word in page] for page in read_labels(tmp_path / name)] == [[6, 4, 4, 3]] * 2 + [
+        [0] * 4
+    ]
+    with pytest.raises(SystemExit):
+        main(["label", str(labels), "--output", str(labels)])
