@@ -1,6 +1,7 @@
 """CharNet's config keys, and the configs that ship with it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -106,25 +107,11 @@ def _add_model(cfg: CfgNode) -> None:
     # Hard example mining keeps this many negative cells for each positive one.
     model.HEAD.NEGATIVE_RATIO = 3.0
 
-    reading, defaults = CfgNode(), ReadingSettings()
-    model.READING = reading
-    # The picture is scaled to each of these areas for a first pass. Several make it multi-scale.
-    reading.MEGAPIXELS = list(defaults.megapixels)
-    reading.MAX_ENLARGEMENT = defaults.max_enlargement
-    # Fit the passes to the picture: more pixels for a large one or for small print, and overviews for huge letters.
-    reading.ADAPTIVE = defaults.adaptive
-    # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
-    reading.LOOKS = defaults.looks
-    # Then read each word that is short of certain from several crops, and keep the commonest reading.
-    reading.VOTE = defaults.vote
-    # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
-    reading.SPLIT_AT_GAPS = defaults.split_at_gaps
-    # On crops, how much English spelling counts in settling doubtful characters; the network counts 1.
-    reading.SPELLING_WEIGHT = defaults.spelling_weight
-    # The least word-branch score of a detection, and the least text score of a word that is reported.
-    # The latter falls for words of over 12 characters, to stay the same per character.
-    reading.DETECTION_THRESHOLD = defaults.detection_threshold
-    reading.TEXT_THRESHOLD = defaults.text_threshold
+    # True gives `pred_boxes` as plain Boxes, for the stock parts that take no rotated ones.
+    model.UPRIGHT_BOXES = False
+    # `ReadingSettings` explains these.
+    reading = asdict(ReadingSettings()).items()
+    model.READING = CfgNode({name.upper(): list(v) if isinstance(v, tuple) else v for name, v in reading})
 
 
 def _add_data(cfg: CfgNode) -> None:

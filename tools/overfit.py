@@ -50,7 +50,7 @@ def overfit(cfg: CfgNode, steps: int, pictures: int = 3, size: int = 128) -> tup
         torch.stack(list(model(batch).values())).sum().backward()
         optimizer.step()
         scheduler.step()
-    pairs = [(Page("", words), Page("", model.eval().reader(image)[0])) for image, words in scenes]
+    pairs = [(Page("", words), Page("", model.eval().loop(image)[0])) for image, words in scenes]
     scores = score_pairs("e2e", pairs)
     return 100 * scores.f, scores.truth_count
 

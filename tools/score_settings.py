@@ -29,11 +29,11 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 def measure(truths: Sequence[Page], settings: dict[str, Any], lexicon: str | None = None) -> list[float]:
     """Detection and end-to-end F in percent, and milliseconds a picture."""
-    reader, lexicons = TextSpotter(**settings).reader, lexicons_by_file(lexicon) if lexicon else None
+    loop, lexicons = TextSpotter(**settings).loop, lexicons_by_file(lexicon) if lexicon else None
     found, seconds = [], 0.0
     for page in truths:
         image, start = read_labelled_image(page), time.perf_counter()
-        found.append(reader(image, lexicons(page.file) if lexicons else None))
+        found.append(loop(image, lexicons(page.file) if lexicons else None)[:2])
         seconds += time.perf_counter() - start
     scores = [
         100 * score_pairs(protocol, [(page, Page("", both[side])) for page, both in zip(truths, found, strict=True)]).f

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.output}: must end in .jsonl, or in .json for COCO")
     require_unused(args.output)
     pages = read_labels(args.labels, args.format, args.images)
-    reader = TextSpotter(args.weights, device=args.device).reader
+    loop = TextSpotter(args.weights, device=args.device).loop
     counts: Counter[str] = Counter()
 
     def labelled() -> Iterator[Page]:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
             counts["tried"] += sum(map(needs_characters, page))
             try:
                 image = read_labelled_image(page)
-                words = label_characters(reader, image, page.words, straighten=True)
+                words = label_characters(loop, image, page.words, straighten=True)
                 page = replace(page, words=words, width=image.shape[1], height=image.shape[0])
             except InputError as error:  # Its word labels are kept, and so is the work on other pictures.
                 report(error)

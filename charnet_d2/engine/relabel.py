@@ -39,7 +39,7 @@ def relabel_records(model: nn.Module, records: Sequence[Record], straighten: boo
                 tried += wanted
                 pages[index] = replace(
                     page,
-                    words=label_characters(model.reader, read_labelled_image(page), page.words, straighten),
+                    words=label_characters(model.loop, read_labelled_image(page), page.words, straighten),
                 )
     shards = comm.all_gather((pages, tried))
     pages, tried = (

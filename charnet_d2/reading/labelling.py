@@ -12,8 +12,8 @@ from ..geometry.crops import Strip
 from ..text.orientation import ribbon_candidates, word_ribbon
 from ..text.results import Character, Word
 from .first_pass import read_in_place
+from .loop import ReadingLoop
 from .network import Network
-from .reader import Reader
 from .second_look import read_within
 
 _WIDENING = 1.25
@@ -24,7 +24,7 @@ def needs_characters(word: Word) -> bool:
     return not word.ignored and not word.chars and bool(word.glyphs)
 
 
-def label_characters(reader: Reader, image: np.ndarray, words: Sequence[Word], straighten: bool) -> tuple[Word, ...]:
+def label_characters(loop: ReadingLoop, image: np.ndarray, words: Sequence[Word], straighten: bool) -> tuple[Word, ...]:
     """The same words, with character boxes on each in which as many were found as its transcript has.
 
     The boxes are labelled from the transcript. What was read serves only to tell which way a word runs.
@@ -32,9 +32,9 @@ def label_characters(reader: Reader, image: np.ndarray, words: Sequence[Word], s
     wanted = [index for index, word in enumerate(words) if needs_characters(word)]
     ribbons = [word_ribbon(words[index]) for index in wanted]
     if straighten:
-        readings = _read_straightened(reader.network, image, [words[index] for index in wanted], ribbons)
+        readings = _read_straightened(loop.network, image, [words[index] for index in wanted], ribbons)
     else:
-        readings = read_in_place(reader.network, image, reader.settings, ribbons)
+        readings = read_in_place(loop.network, image, loop.settings, ribbons)
     labelled = list(words)
     for index, reading in zip(wanted, readings, strict=True):
         labelled[index] = _accept(words[index], reading)

@@ -11,8 +11,8 @@ from ..decoding.lexicon import Lexicon
 from ..errors import InputError, training_packages
 from ..files import FilePath
 from ..images import ImageSource, read_image
+from ..reading.loop import ReadingLoop
 from ..reading.network import Network
-from ..reading.reader import Reader
 from ..reading.settings import ReadingSettings
 from ..text.results import Page
 
@@ -42,14 +42,14 @@ class TextSpotter:
     ) -> None:
         self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
         network, stored = _load(weights, device)
-        self.reader = Reader(network, replace(stored.with_preset(preset), **settings))
+        self.loop = ReadingLoop(network, replace(stored.with_preset(preset), **settings))
 
     def __call__(self, image: ImageSource) -> Page:
         """The words, in reading order, of a path, a PIL image or a BGR array."""
         pixels = read_image(image)
-        words, _ = self.reader(pixels, self.lexicon)
+        found = self.loop(pixels, self.lexicon)
         name = os.fspath(image) if isinstance(image, str | os.PathLike) else ""
-        return Page(name, words, pixels.shape[1], pixels.shape[0])
+        return Page(name, found.words, pixels.shape[1], pixels.shape[0], unread=found.unread)
 
 
 def _load(weights: FilePath | None, device: str) -> tuple[Network, ReadingSettings]:
@@ -69,4 +69,4 @@ def _load(weights: FilePath | None, device: str) -> tuple[Network, ReadingSettin
         from .trained import load_model
 
     model = load_model(weights, device)
-    return model, model.reading
+    return model.loop.network, model.reading

@@ -64,6 +64,7 @@ class Page:
     height: int = 0
     apply_exif: bool = True
     frame: int = 0  # counts from 1 in a file of several pages
+    unread: tuple[np.ndarray, ...] = field(default=(), repr=False)  # polygons of text that could not be read
 
     @property
     def text(self) -> str:

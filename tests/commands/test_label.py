@@ -21,7 +21,7 @@ def test_the_count_rule(spotter, straighten):
     image, (fresh, coffee, opened, daily, table, _) = draw_lines(font_size=30, size=(1000, 600))
     line = Word("OPEN DAILY", np.concatenate([opened.polygon[:1], daily.polygon[1:3], opened.polygon[3:]]))
     words = [replace(fresh, text="Fre"), replace(coffee, text="Жёлтый"), line, replace(table, text="###")]
-    miscounted, foreign, line, ignored = label_characters(spotter.reader, bgr(image), words, straighten)
+    miscounted, foreign, line, ignored = label_characters(spotter.loop, bgr(image), words, straighten)
     assert miscounted.chars == ignored.chars == ()
     assert [char.text for char in foreign.chars] == list("Жёлтый")
     assert [char.text for char in line.chars] == list("OPENDAILY")
@@ -32,7 +32,7 @@ def test_the_count_rule(spotter, straighten):
 def test_an_upside_down_word_is_labelled_from_its_own_start(spotter):
     image, (word,) = draw_lines(["Garden"])
     turned = Word(word.text, geo.turn_over(image.size - word.polygon).astype(np.float32))
-    (labelled,) = label_characters(spotter.reader, bgr(image.rotate(180)), [turned], straighten=True)
+    (labelled,) = label_characters(spotter.loop, bgr(image.rotate(180)), [turned], straighten=True)
     assert len(labelled.chars) == 6
     assert (np.diff(centres(labelled)[:, 0]) < 0).all()
 
@@ -50,7 +50,7 @@ def test_a_curved_word_with_an_odd_outline(spotter):
     x, y = np.concatenate([np.linspace(*word.polygon[:2], 7), np.linspace(*word.polygon[2:], 6)]).T
     outline = 200 + (165 - y)[:, None] * np.stack([np.sin((x - 200) / 120), -np.cos((x - 200) / 120)], 1)
     drawn = Word(word.text, np.roll(outline[::-1], 3, axis=0).astype(np.float32))
-    (labelled,) = label_characters(spotter.reader, bent, [drawn], straighten=True)
+    (labelled,) = label_characters(spotter.loop, bent, [drawn], straighten=True)
     assert len(labelled.chars) == 11
     assert (np.diff(centres(labelled)[:, 0]) > 0).all()
     assert geo.norm(centres(labelled) - 200) == pytest.approx(120, abs=5)

@@ -236,4 +236,4 @@ def test_lexicon_correction(text, score, expected):
 )
 def test_only_a_sure_character_is_reported_without_a_word_beside_it(spotter, texts, score, reported):
     group = [replace(Reading.unread(np.zeros((4, 2)), 0.9), text=text, score=score) for text in texts]
-    assert (_doubt_strays(group)[0].score >= spotter.reader.settings.text_threshold) == reported
+    assert (_doubt_strays(group)[0].score >= spotter.loop.settings.text_threshold) == reported

@@ -82,8 +82,8 @@ def test_imagenet_weights_give_the_same_features_as_at_their_source(tmp_path):
 
 def test_the_embedded_files_agree_with_the_config(spotter):
     model = build_model(get_config("lite"))
-    assert load_model(LITE).reading == model.reading == spotter.reader.settings
-    assert spotter.reader.network.alphabet.symbols == model.alphabet.symbols
+    assert load_model(LITE).reading == model.reading == spotter.loop.settings
+    assert spotter.loop.network.alphabet.symbols == model.alphabet.symbols
 
 
 def test_onnx_matches_torch_at_sizes_it_was_not_exported_at(tmp_path):
@@ -96,12 +96,12 @@ def test_onnx_matches_torch_at_sizes_it_was_not_exported_at(tmp_path):
         assert np.array([word.polygon for word in ours]) == pytest.approx(
             np.array([word.polygon for word in theirs]), abs=0.1
         )
-        ours, theirs = (run_padded(s.reader.network, image, True) for s in (onnx, trained))
+        ours, theirs = (run_padded(s.loop.network, image, True) for s in (onnx, trained))
         assert ours.class_logits == pytest.approx(theirs.class_logits, abs=0.01)
 
 
 def test_an_exported_batch_gives_the_words_of_its_single_pictures(spotter):
-    network, path = spotter.reader.network, str(files("charnet_d2") / "weights/lite.onnx")
+    network, path = spotter.loop.network, str(files("charnet_d2") / "weights/lite.onnx")
     compiled = exported.openvino.Core().compile_model(path, "CPU", exported.OPTIONS)
     images = np.stack([bgr(draw_lines([text], (256, 64), 24, (16, 16))[0]) for text in ("GARDEN", "HARBOUR", "2048")])
 
@@ -119,7 +119,7 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     (tmp_path / "run.yaml").write_text(get_config("finetune").dump())
     assert main(["export", LITE, "--output", str(tmp_path / "int8.onnx"), "--int8", str(tmp_path / "run.yaml")]) == 0
     assert (tmp_path / "int8.onnx").stat().st_size < 5e6
-    network = TextSpotter(tmp_path / "int8.onnx").reader.network
+    network = TextSpotter(tmp_path / "int8.onnx").loop.network
     for request, predictors in zip(network._requests, (2, 4), strict=True):
         layers = (op.get_rt_info() for op in request.get_compiled_model().get_runtime_model().get_ops())
         kinds = [(layer["layerType"].astype(str), layer["runtimePrecision"].astype(str)) for layer in layers]

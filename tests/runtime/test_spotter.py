@@ -80,7 +80,7 @@ def test_pictures_of_many_sizes_run_at_few(spotter):
 
     network = SimpleNamespace(maps=maps, size_multiple=32, alphabet=None)
     for width, height in product(range(700, 1500, 50), range(500, 1100, 50)):
-        first_pass(network, np.zeros((height, width, 3), np.uint8), spotter.reader.settings, characters=False)
+        first_pass(network, np.zeros((height, width, 3), np.uint8), spotter.loop.settings, characters=False)
     assert len(sizes) < 40
 
 
@@ -117,7 +117,7 @@ def test_a_page_of_prose(spotter, size, font_size):
 def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypatch):
     image, truth = draw_lines(["Refreshments"])
     short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
-    monkeypatch.setattr("charnet_d2.reading.reader.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
     assert_words(spotter(image), truth)
 
 
@@ -126,7 +126,7 @@ def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radi
     image, quads = draw_arc("HARBOUR", radius)
     assert spotter(image).text == "HARBOUR"
     piece = Reading.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
-    monkeypatch.setattr("charnet_d2.reading.reader.first_pass", lambda *_, **__: [piece])
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [piece])
     assert spotter(image).text == "HARBOUR"
 
 
@@ -134,7 +134,7 @@ def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch
     image, truth = turn(*draw_lines(["SALE NOW ON"]), 180)
     outlines = [*(word.polygon for word in truth[:2]), np.roll(truth[2].polygon, 2, axis=0)]
     found = [Reading.unread(outline.astype(np.float32), 0.9) for outline in outlines]
-    monkeypatch.setattr("charnet_d2.reading.reader.first_pass", lambda *_, **__: found)
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: found)
     assert spotter(image).text == "SALE NOW ON"
 
 
@@ -165,7 +165,7 @@ def test_presets(spotter, preset):
     image, truth = draw_lines()
     chosen = TextSpotter(preset=preset)
     assert_words(chosen(image), truth)
-    assert (sum(chosen.reader.settings.megapixels) > sum(spotter.reader.settings.megapixels)) == (preset == "accurate")
+    assert (sum(chosen.loop.settings.megapixels) > sum(spotter.loop.settings.megapixels)) == (preset == "accurate")
 
 
 @pytest.mark.parametrize(("options", "message"), [({"preset": "best"}, "accurate"), ({"device": "gpu"}, "cuda:N")])

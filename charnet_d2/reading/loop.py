@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,13 +37,19 @@ _SIGN_SLOPES = (0.8, 0.993)  # cosines
 _MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
 
 
-class Reader:
+class Found(NamedTuple):
+    words: tuple[Word, ...]  # in reading order
+    detections: tuple[Word, ...]  # the word branch's boxes, before any filter on their text
+    unread: tuple[np.ndarray, ...] = ()  # polygons of text that could not be read
+
+
+class ReadingLoop:
     def __init__(self, network: Network, settings: ReadingSettings) -> None:
         self.network, self.settings = network, settings
         self._speller = Speller(network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
 
-    def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
-        """The words of a BGR picture in reading order, and the detector's boxes before any filter on text."""
+    def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> Found:
+        """Read a BGR picture."""
         found = self.read(image)
         if lexicon is None:
             kept = [reading for reading in found if reading.text and self._is_legible(reading)]
@@ -51,9 +58,7 @@ class Reader:
             kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
         lines = group_lines([reading.ribbon for reading in kept])
         words = tuple(kept[index].to_word() for line in lines for index in line)
-        return words, tuple(
-            Word("", reading.ribbon, reading.detection) for reading in found if self._is_detected(reading)
-        )
+        return Found(words, tuple(Word("", r.ribbon, r.detection) for r in found if self._is_detected(r)))
 
     def read(self, image: np.ndarray) -> list[Reading]:
         if min(image.shape[:2]) < geo.STRIDE:
