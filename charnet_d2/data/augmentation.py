@@ -89,10 +89,10 @@ class RandomPhotometry(T.Augmentation):
         return photometry.add_noise(image, rng.uniform(1, 6), rng) if rng.random() < 0.3 else image
 
 
-def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
+def jitter_polygon(polygon: np.ndarray, rng: random.Random) -> np.ndarray:
     """The outline as a first look might find it: a little off, at times far too long or upside down."""
-    rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
-    height, line = float(rects[:, 3].sum()) / len(rects), geo.centre_line(ribbon)
+    rects = geo.quads_to_rects(geo.polygon_to_quads(polygon))
+    height, line = float(rects[:, 3].sum()) / len(rects), geo.centre_line(polygon)
     directions = np.concatenate([rects[:1, 4:], rects[:, 4:]])
     for end, sign in ((0, -1), (-1, 1)):
         growth = rng.uniform(0.4, 2) if rng.random() < 0.12 else rng.gauss(0, 0.17)
@@ -101,8 +101,8 @@ def jitter_ribbon(ribbon: np.ndarray, rng: random.Random) -> np.ndarray:
         bow = line - np.linspace(line[0], line[-1], len(line))
         line -= (bow - bow.mean(0)) * min(rng.uniform(0, 0.4) * height / (geo.norm(bow).max() + geo.EPSILON), 1)
     down = geo.downward(directions) * height
-    if len(ribbon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.
-        down[:] = (ribbon[2] + ribbon[3] - ribbon[0] - ribbon[1]) / 2
+    if len(polygon) == 4 and rng.random() < 0.6:  # The text's slant is undone, as when it was guessed right.
+        down[:] = (polygon[2] + polygon[3] - polygon[0] - polygon[1]) / 2
     line += down * (rng.gauss(0, 0.06) + (np.arange(len(line))[:, None] * 2 / len(rects) - 1) * rng.gauss(0, 0.06))
     down *= math.exp(rng.gauss(0.02, 0.12)) / 2
     jittered = geo.join_rails(line - down, line + down)

@@ -6,14 +6,14 @@ from random import Random
 import numpy as np
 
 from .. import geometry as geo
-from ..geometry.crops import STRIP_HEIGHT, Strip, pack
+from ..geometry.crops import CROP_HEIGHT, Crop, pack
 from ..geometry.phrases import find_phrases, join
 from ..images.photometry import log_uniform
-from .augmentation import RandomPhotometry, jitter_ribbon
+from .augmentation import RandomPhotometry, jitter_polygon
 from .mapper import Scene
 from .regions import move_regions, shift_regions
 
-Crop = tuple[np.ndarray, np.ndarray]  # a picture and its regions
+LabelledCrop = tuple[np.ndarray, np.ndarray]  # a picture and its regions
 
 _LOW_WATER = 96  # crops kept in hand, so that a canvas mixes many pictures
 _HIGH_WATER = 400
@@ -22,7 +22,7 @@ _NARROWEST_CROP = 32
 _SEARCHED = 48  # for a crop that fits a gap
 
 
-class StripPool:
+class CropPool:
     """Straightened words of recent scenes. `next_scene` supplies more when they run low.
 
     Args:
@@ -34,36 +34,36 @@ class StripPool:
     def __init__(self, next_scene: Callable[[], Scene], repeats: int, decoys: float, blur: float, rng: Random) -> None:
         self._next_scene, self._repeats, self._decoys, self._rng = next_scene, repeats, decoys, rng
         self._photometry = RandomPhotometry(invert=0.3, blur=blur)
-        self._crops: list[Crop] = []
+        self._crops: list[LabelledCrop] = []
 
     def add(self, scene: Scene) -> None:
         rng = self._rng
         if len(self._crops) > _HIGH_WATER:
             return
         # A word without character boxes teaches only the word branch, so it comes up less often.
-        ribbons = [
-            (ribbon, len(word.text) if rng.random() < 0.6 else None)
-            for word, ribbon in zip(scene.words, scene.ribbons, strict=True)
+        polygons = [
+            (polygon, len(word.text) if rng.random() < 0.6 else None)
+            for word, polygon in zip(scene.words, scene.polygons, strict=True)
             for _ in range(self._repeats)
             if not word.ignored and (word.chars or rng.random() < 0.3)
         ]
         # The second look reads whole phrases, and must part their words.
-        for phrase in find_phrases(scene.ribbons):
+        for phrase in find_phrases(scene.polygons):
             for start in range(len(phrase) - 1):
                 members = phrase[start : start + rng.randint(2, 4)]
                 if all(scene.words[index].chars for index in members):
-                    ribbons.append((join([scene.ribbons[index] for index in members]), None))
+                    polygons.append((join([scene.polygons[index] for index in members]), None))
         if rng.random() < self._decoys:
             height, angle = log_uniform(rng, 10, 60), rng.gauss(0, 0.2)
             centre = np.array(scene.image.shape[1::-1]) * (rng.random(), rng.random())
             rect = np.array([*centre, height * rng.uniform(1, 3), height, np.cos(angle), np.sin(angle)])
-            ribbons.append((geo.rects_to_quads(rect), None))
-        for ribbon, characters in rng.sample(ribbons, min(len(ribbons), _WORDS_PER_SCENE)):
-            strip = Strip(jitter_ribbon(ribbon, rng), characters, log_uniform(rng, 0.82, 1.18))
-            regions = move_regions(scene.regions, strip.from_picture, (strip.width, STRIP_HEIGHT))
-            self._crops.append((self._photometry.apply(strip.cut(scene.image), rng), regions))
+            polygons.append((geo.rects_to_quads(rect), None))
+        for polygon, characters in rng.sample(polygons, min(len(polygons), _WORDS_PER_SCENE)):
+            crop = Crop(jitter_polygon(polygon, rng), characters, log_uniform(rng, 0.82, 1.18))
+            regions = move_regions(scene.regions, crop.from_picture, (crop.width, CROP_HEIGHT))
+            self._crops.append((self._photometry.apply(crop.cut(scene.image), rng), regions))
 
-    def take(self, room: int, must_fit: bool) -> Crop:
+    def take(self, room: int, must_fit: bool) -> LabelledCrop:
         """A crop, cut short if it is wider than the room. With `must_fit`, one that fits is preferred."""
         while len(self._crops) < _LOW_WATER:
             self.add(self._next_scene())
@@ -77,9 +77,9 @@ class StripPool:
         return image[:, :room], regions
 
 
-def fill_canvas(size: int, next_pool: Callable[[], StripPool]) -> Crop:
-    crops: list[Crop] = []
-    for _ in range(size // STRIP_HEIGHT):
+def fill_canvas(size: int, next_pool: Callable[[], CropPool]) -> LabelledCrop:
+    crops: list[LabelledCrop] = []
+    for _ in range(size // CROP_HEIGHT):
         room = size
         while room >= _NARROWEST_CROP:
             # A row's first draw is blind, so that long words are not passed over.

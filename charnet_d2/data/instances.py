@@ -82,11 +82,11 @@ def _to_instances(regions: Sequence[Word | Character], image_size: tuple[int, in
     )
 
 
-def _enclosing_quad(ribbon: np.ndarray) -> np.ndarray:
-    if len(ribbon) == 4:
-        return ribbon
-    line = geo.centre_line(ribbon)
+def _enclosing_quad(polygon: np.ndarray) -> np.ndarray:
+    if len(polygon) == 4:
+        return polygon
+    line = geo.centre_line(polygon)
     direction = geo.unit(line[-1] - line[0])
     axes = np.stack([direction, geo.downward(direction)])
-    (left, top), (right, bottom) = (ribbon @ axes.T).min(0), (ribbon @ axes.T).max(0)
+    (left, top), (right, bottom) = (polygon @ axes.T).min(0), (polygon @ axes.T).max(0)
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes

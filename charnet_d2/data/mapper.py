@@ -11,7 +11,7 @@ from detectron2.data import transforms as T
 
 from .. import geometry as geo
 from ..text.alphabet import Alphabet
-from ..text.orientation import word_ribbon
+from ..text.orientation import oriented_polygon
 from ..text.results import Page, Word
 from .augmentation import RandomPhotometry, RandomTextCrop
 from .catalog import Record, record_to_page
@@ -22,11 +22,11 @@ from .targets import character_targets, word_targets
 
 @dataclass(frozen=True)
 class Scene:
-    """A whole BGR picture with its labels: words, a ribbon for each, and both as a table of regions."""
+    """A whole BGR picture with its labels: words, a polygon for each, and both as a table of regions."""
 
     image: np.ndarray
     words: Sequence[Word]
-    ribbons: Sequence[np.ndarray]
+    polygons: Sequence[np.ndarray]
     regions: np.ndarray
 
 
@@ -76,9 +76,9 @@ class TextDatasetMapper:
         return about | {"image": self._to_tensor(image), "height": image.shape[0], "width": image.shape[1]}
 
     def load(self, page: Page) -> Scene:
-        ribbons = [word_ribbon(word) for word in page]
-        regions = build_regions(page.words, ribbons, self.alphabet, self.any_case)
-        return Scene(read_labelled_image(page), page.words, ribbons, regions)
+        polygons = [oriented_polygon(word) for word in page]
+        regions = build_regions(page.words, polygons, self.alphabet, self.any_case)
+        return Scene(read_labelled_image(page), page.words, polygons, regions)
 
     def augment(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         """The augmented picture and its regions."""

@@ -33,9 +33,9 @@ REGION = np.dtype(
 
 
 def build_regions(
-    words: Sequence[Word], ribbons: Sequence[np.ndarray], alphabet: Alphabet, any_case: bool
+    words: Sequence[Word], polygons: Sequence[np.ndarray], alphabet: Alphabet, any_case: bool
 ) -> np.ndarray:
-    quads, owners, beyond = geo.ribbons_to_segments(ribbons)
+    quads, owners, beyond = geo.polygons_to_segments(polygons)
     chars = [char for word in words if not word.ignored for char in word.chars]
     kinds = [Kind.IGNORED if w.ignored else Kind.WORD if w.chars else Kind.WORD_WITHOUT_CHARACTERS for w in words]
     regions = np.zeros(len(quads) + len(chars), REGION)
@@ -45,7 +45,7 @@ def build_regions(
     segments["quad"], segments["kind"] = quads, np.array(kinds, int)[owners]
     segments["beyond"] = beyond / geo.quads_to_rects(quads)[:, 2:3].clip(1)
     if chars:
-        read = [ribbon for word, ribbon in zip(words, ribbons, strict=True) if not word.ignored for _ in word.chars]
+        read = [polygon for word, polygon in zip(words, polygons, strict=True) if not word.ignored for _ in word.chars]
         characters["quad"] = character_quads([char.polygon for char in chars], read)
         characters["kind"] = Kind.CHARACTER
         characters["label"] = alphabet.encode("".join(char.text for char in chars))

@@ -15,12 +15,12 @@ from detectron2.utils import comm
 from torch.utils.data import ConcatDataset, DataLoader, IterableDataset, get_worker_info
 
 from ..errors import InputError
-from ..geometry.crops import STRIP_HEIGHT
+from ..geometry.crops import CROP_HEIGHT
 from ..synth import Renderer, Style
 from ..text.alphabet import Alphabet
 from ..text.results import Word
 from .augmentation import fresh_rng
-from .canvases import Crop, StripPool, fill_canvas
+from .canvases import CropPool, LabelledCrop, fill_canvas
 from .catalog import Record, load_dataset, record_to_page
 from .mapper import Scene, TextDatasetMapper
 from .regions import build_regions
@@ -68,10 +68,10 @@ class TrainingStream(IterableDataset):
                 inputs["word_targets"][..., [SCORE_WEIGHT, BOX_WEIGHT]] *= _CANVAS_WORD_WEIGHT
             yield inputs
 
-    def crops(self, rng: Random) -> Iterator[tuple[Crop, bool]]:
+    def crops(self, rng: Random) -> Iterator[tuple[LabelledCrop, bool]]:
         """Pictures with their regions, and whether each is a canvas."""
-        labelled = StripPool(lambda: self._load(rng), repeats=2, decoys=0.6, blur=1.7, rng=rng)
-        rendered = StripPool(lambda: self._render(rng), repeats=1, decoys=0.2, blur=0.9, rng=rng)
+        labelled = CropPool(lambda: self._load(rng), repeats=2, decoys=0.6, blur=1.7, rng=rng)
+        rendered = CropPool(lambda: self._render(rng), repeats=1, decoys=0.2, blur=0.9, rng=rng)
         photo_crops = self._photo_crops(labelled, rng)
         for step in count(rng.randrange(1000)):
             place = step * _GOLDEN_RATIO % 1
@@ -89,7 +89,7 @@ class TrainingStream(IterableDataset):
             else:
                 yield next(photo_crops), False
 
-    def _photo_crops(self, pool: StripPool, rng: Random) -> Iterator[Crop]:
+    def _photo_crops(self, pool: CropPool, rng: Random) -> Iterator[LabelledCrop]:
         while True:
             scene = self._load(rng)
             if self.canvases:
@@ -106,15 +106,15 @@ class TrainingStream(IterableDataset):
     def _render(self, rng: Random) -> Scene:
         assert self.renderer
         image, words = self.renderer.render(self.size, self.size, rng)
-        ribbons = [word.polygon for word in words]
-        return Scene(image, words, ribbons, build_regions(words, ribbons, self.mapper.alphabet, any_case=False))
+        polygons = [word.polygon for word in words]
+        return Scene(image, words, polygons, build_regions(words, polygons, self.mapper.alphabet, any_case=False))
 
 
 def build_stream(cfg: CfgNode, mapper: TextDatasetMapper | None = None) -> TrainingStream:
     datasets = [load_dataset(name) for name in cfg.DATASETS.TRAIN]
     size, synth = cfg.INPUT.TEXT_CROP.SIZE, cfg.SYNTH
-    if size % STRIP_HEIGHT:
-        raise InputError(f"INPUT.TEXT_CROP.SIZE is {size}, which is not a multiple of {STRIP_HEIGHT}")
+    if size % CROP_HEIGHT:
+        raise InputError(f"INPUT.TEXT_CROP.SIZE is {size}, which is not a multiple of {CROP_HEIGHT}")
     renders = synth.SCENE_SHARE or synth.WORD_SHARE
     if not datasets and not renders:
         raise InputError("DATASETS.TRAIN is empty and SYNTH.SCENE_SHARE is 0: there is nothing to train on")

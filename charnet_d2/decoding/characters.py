@@ -38,12 +38,12 @@ class Characters:
     doubt: np.ndarray
 
 
-def find_characters(maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarray | None = None) -> Characters:
-    """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own strip."""
+def find_characters(maps: Maps, polygons: Sequence[np.ndarray], windows: np.ndarray | None = None) -> Characters:
+    """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own crop."""
     assert maps.chars is not None and maps.class_logits is not None
     rects = maps.chars.rects()
-    chosen, words, positions = _place_votes(maps, rects, ribbons, windows)
-    doubt = np.zeros(len(ribbons))
+    chosen, words, positions = _place_votes(maps, rects, polygons, windows)
+    doubt = np.zeros(len(polygons))
     if not len(chosen):
         return Characters(words, np.zeros((0, 6)), np.zeros(0), maps.class_logits[:0], doubt)
     groups, members = _cluster(positions, rects[chosen, 2], maps.chars.scores[chosen].astype(float))
@@ -62,11 +62,11 @@ def find_characters(maps: Maps, ribbons: Sequence[np.ndarray], windows: np.ndarr
 
 
 def _place_votes(
-    maps: Maps, rects: np.ndarray, ribbons: Sequence[np.ndarray], windows: np.ndarray | None
+    maps: Maps, rects: np.ndarray, polygons: Sequence[np.ndarray], windows: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cells that lie in a word, their word, and their votes' places on the axis, sorted by those."""
     assert maps.chars is not None
-    quads, owners, beyond = geo.ribbons_to_segments(ribbons)
+    quads, owners, beyond = geo.polygons_to_segments(polygons)
     segments = geo.quads_to_rects(quads)
     areas = segments.copy()
     areas[:, 2] += segments[:, 3] * np.where(beyond.any(1), 0.4, 2 * _END_SLACK)

@@ -6,13 +6,13 @@ import numpy as np
 
 from .. import geometry as geo
 from .lexicon import Lexicon
-from .readings import Reading
+from .readings import Candidate
 
 _COST_PER_CHARACTER = 0.4
 _SURE_WITHOUT_ENTRY = 0.85
 
 
-def correct(reading: Reading, lexicon: Lexicon, symbols: str) -> Reading | None:
+def correct(reading: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:
     """The reading as its nearest entry. With none near, it is kept only if it is sure.
 
     Lexicons seldom hold numbers or every name, so a sure reading outside them is likelier right than wrong.
@@ -29,6 +29,6 @@ def correct(reading: Reading, lexicon: Lexicon, symbols: str) -> Reading | None:
         return reading if reading.score >= _SURE_WITHOUT_ENTRY else None
     if count == len(reading.quads):
         return replace(reading, text=entry)
-    top, bottom = (geo.resample(rail, count + 1) for rail in geo.rails(reading.ribbon))
-    quads = geo.ribbon_to_quads(geo.join_rails(top, bottom))
+    top, bottom = (geo.resample(rail, count + 1) for rail in geo.rails(reading.polygon))
+    quads = geo.polygon_to_quads(geo.join_rails(top, bottom))
     return replace(reading, text=entry, quads=quads, char_scores=np.full(count, reading.score))

@@ -20,13 +20,13 @@ _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class Candidate:
     """A word on its way to being a result. `detection` is the word branch's score and `score` the text's.
 
     `cut_short` says whether it ran into the start, and the end, of the crop that it was read from.
     """
 
-    ribbon: np.ndarray
+    polygon: np.ndarray
     detection: float
     text: str
     score: float
@@ -36,20 +36,20 @@ class Reading:
     cut_short: tuple[bool, bool] = (False, False)
 
     @classmethod
-    def unread(cls, ribbon: np.ndarray, detection: float) -> "Reading":
-        return cls(ribbon, detection, "", 0.0, np.zeros((0, 4, 2), np.float32), np.zeros(0), np.zeros((0, 0)))
+    def unread(cls, polygon: np.ndarray, detection: float) -> "Candidate":
+        return cls(polygon, detection, "", 0.0, np.zeros((0, 4, 2), np.float32), np.zeros(0), np.zeros((0, 0)))
 
     @property
     def fair_score(self) -> float:
         """A score is a product over characters, so a long word is held to the same standard per character."""
         return self.score ** (_LONG_WORD / max(len(self.text), _LONG_WORD))
 
-    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Reading":
-        points = move(np.concatenate([self.ribbon, self.quads.reshape(-1, 2)])).astype(np.float32)
-        count = len(self.ribbon)
-        return replace(self, ribbon=points[:count], quads=points[count:].reshape(-1, 4, 2))
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Candidate":
+        points = move(np.concatenate([self.polygon, self.quads.reshape(-1, 2)])).astype(np.float32)
+        count = len(self.polygon)
+        return replace(self, polygon=points[:count], quads=points[count:].reshape(-1, 4, 2))
 
-    def split(self) -> list["Reading"]:
+    def split(self) -> list["Candidate"]:
         """A reading for each part between spaces."""
         parts = self.text.split()
         if len(parts) < 2:
@@ -59,7 +59,7 @@ class Reading:
         return [
             replace(
                 self,
-                ribbon=self.quads[span][[0, -1, -1, 0], [0, 1, 2, 3]],
+                polygon=self.quads[span][[0, -1, -1, 0], [0, 1, 2, 3]],
                 text=part,
                 score=float(self.score / self.char_scores.prod() * self.char_scores[span].prod()),
                 quads=self.quads[span],
@@ -72,35 +72,35 @@ class Reading:
 
     def to_word(self) -> Word:
         chars = map(Character, self.text.replace(" ", ""), self.quads, self.char_scores.tolist())
-        return Word(self.text, self.ribbon, self.score, tuple(chars))
+        return Word(self.text, self.polygon, self.score, tuple(chars))
 
 
 def read_words(
     maps: Maps,
-    ribbons: Sequence[np.ndarray],
+    polygons: Sequence[np.ndarray],
     detections: Sequence[float],
     alphabet: Alphabet,
     windows: np.ndarray | None = None,
     speller: Speller | None = None,
-) -> list[Reading]:
-    """One reading for each ribbon; its text is empty if it holds no character."""
-    if maps.chars is None or not len(ribbons):
-        return list(map(Reading.unread, ribbons, detections))
-    chars = find_characters(maps, ribbons, windows)
-    counts = np.bincount(chars.words, minlength=len(ribbons))
+) -> list[Candidate]:
+    """One reading for each polygon; its text is empty if it holds no character."""
+    if maps.chars is None or not len(polygons):
+        return list(map(Candidate.unread, polygons, detections))
+    chars = find_characters(maps, polygons, windows)
+    counts = np.bincount(chars.words, minlength=len(polygons))
     bounds = np.concatenate([[0], np.cumsum(counts)])
     if speller:
         chars = replace(chars, probabilities=speller(chars.probabilities, bounds.tolist()))
     classes, confidences = _choose_classes(chars, bounds, alphabet)
     char_scores = confidences * np.minimum(chars.presence / 0.8, 1)
-    scores = np.exp(np.bincount(chars.words, np.log(char_scores), len(ribbons))) * (1 - chars.doubt) * (counts > 0)
+    scores = np.exp(np.bincount(chars.words, np.log(char_scores), len(polygons))) * (1 - chars.doubt) * (counts > 0)
     symbols = [alphabet.symbols[c] for c in classes]
     pieces = [" " * space + symbol for space, symbol in zip(_spaces(chars, counts, symbols), symbols, strict=True)]
     quads = geo.rects_to_quads(chars.rects).astype(np.float32)
     spans = map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
     return [
-        Reading(
-            ribbon,
+        Candidate(
+            polygon,
             float(detection),
             "".join(pieces[s]),
             score,
@@ -108,7 +108,7 @@ def read_words(
             char_scores[s],
             chars.probabilities[s],
         )
-        for ribbon, detection, score, s in zip(ribbons, detections, scores.tolist(), spans, strict=True)
+        for polygon, detection, score, s in zip(polygons, detections, scores.tolist(), spans, strict=True)
     ]
 
 

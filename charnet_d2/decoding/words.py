@@ -17,9 +17,9 @@ _TRACE_STEP = 0.8  # in heights
 
 @dataclass(frozen=True)
 class Outlines:
-    """For each word: its ribbon, the mean score of its cells, and the (row, column) of one of them."""
+    """For each word: its polygon, the mean score of its cells, and the (row, column) of one of them."""
 
-    ribbons: list[np.ndarray]
+    polygons: list[np.ndarray]
     scores: np.ndarray
     anchors: np.ndarray
 
@@ -69,7 +69,7 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
     behind, ahead = np.where(agreements > 0, [left, right], [right, left])
     start, end = -end_at(-along, behind), end_at(along, ahead)
     middles, lengths = centres + (start + end)[:, None] / 2 * directions, np.maximum(end - start, 1)
-    ribbons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
+    polygons = list(geo.rects_to_quads(np.column_stack([middles, lengths, heights, directions])).astype(np.float32))
 
     bend = np.sqrt(groups.mean(below**2, shares)) / heights
     long = groups.sizes * geo.STRIDE**2 > _SHORTEST_CURVE * heights**2 / 2
@@ -79,8 +79,8 @@ def find_words(cells: Cells, shape: tuple[int, int]) -> Outlines:
         members = slice(groups.starts[word], groups.starts[word] + groups.sizes[word])
         traced = _trace(cells[members], spine[members], heights[word])
         if len(traced) > 6:
-            ribbons[word] = traced
-    return Outlines(ribbons, np.bincount(words, cells.scores) / groups.sizes, cells.index[groups.starts])
+            polygons[word] = traced
+    return Outlines(polygons, np.bincount(words, cells.scores) / groups.sizes, cells.index[groups.starts])
 
 
 def _group_by_core(cells: Cells, shape: tuple[int, int]) -> np.ndarray:

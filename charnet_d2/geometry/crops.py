@@ -9,7 +9,7 @@ import numpy as np
 
 from . import shapes as geo
 
-STRIP_HEIGHT = 32
+CROP_HEIGHT = 32
 WORD_HEIGHT = 24
 END_MARGIN = 20  # room to recover a character that the outline missed
 _STRETCH = 1.5  # widening gives narrow characters more cells
@@ -21,18 +21,18 @@ _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
 
 
-class Strip:
-    """The mapping between a ribbon in a picture and an upright crop of it. A quad's slant is undone too.
+class Crop:
+    """The mapping between a polygon in a picture and an upright crop of it. A quad's slant is undone too.
 
     Args:
         characters: how many the word is thought to have. They are then brought to the width that reads best.
         widening: a further factor on the crop's width.
     """
 
-    def __init__(self, ribbon: np.ndarray, characters: int | None = None, widening: float = 1.0) -> None:
-        rects = geo.quads_to_rects(geo.ribbon_to_quads(ribbon))
+    def __init__(self, polygon: np.ndarray, characters: int | None = None, widening: float = 1.0) -> None:
+        rects = geo.quads_to_rects(geo.polygon_to_quads(polygon))
         lengths, heights = rects[:, 2:4].T.tolist()
-        self.ribbon, self.line = ribbon, geo.centre_line(ribbon)
+        self.polygon, self.line = polygon, geo.centre_line(polygon)
         self._y_scale = WORD_HEIGHT / max(sum(heights) / len(heights), 1.0)
         length, stretch = max(sum(lengths), 1.0), _STRETCH
         if characters is not None:
@@ -42,18 +42,18 @@ class Strip:
         self.margin = (self.width - span) / 2
         self._x_scale = span / length
         self._directions = rects[:, 4:]
-        self._affine = self._fit_affine(ribbon) if len(ribbon) == 4 else None
+        self._affine = self._fit_affine(polygon) if len(polygon) == 4 else None
 
     def word_box(self) -> np.ndarray:
-        """The quad that the ribbon becomes."""
-        rect = [self.width / 2, STRIP_HEIGHT / 2, self.width - 2 * self.margin, WORD_HEIGHT, 1, 0]
+        """The quad that the polygon becomes."""
+        rect = [self.width / 2, CROP_HEIGHT / 2, self.width - 2 * self.margin, WORD_HEIGHT, 1, 0]
         return geo.rects_to_quads(np.array(rect, np.float32))
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         if self._affine is not None:
             return (points @ self._affine[:, :2].T + self._affine[:, 2]).astype(np.float32)
         along = (points[..., 0] - self.margin) / self._x_scale
-        below = (points[..., 1:] - STRIP_HEIGHT / 2) / self._y_scale
+        below = (points[..., 1:] - CROP_HEIGHT / 2) / self._y_scale
         knots = geo.arc_lengths(self.line)
         direction = geo.unit(geo.interpolate(along, (knots[1:] + knots[:-1]) / 2, self._directions))
         centre = geo.interpolate(along, knots, self.line) + (along - along.clip(0, knots[-1]))[..., None] * direction
@@ -64,16 +64,16 @@ class Strip:
             inverse = cv2.invertAffineTransform(self._affine)
             return (points @ inverse[:, :2].T + inverse[:, 2]).astype(np.float32)
         along, below = geo.project(points.reshape(-1, 2), self.line)
-        mapped = np.stack([along * self._x_scale + self.margin, below * self._y_scale + STRIP_HEIGHT / 2], -1)
+        mapped = np.stack([along * self._x_scale + self.margin, below * self._y_scale + CROP_HEIGHT / 2], -1)
         return mapped.reshape(points.shape).astype(np.float32)
 
     def cut(self, image: np.ndarray) -> np.ndarray:
-        """The crop, STRIP_HEIGHT by `width` pixels, with its contrast raised."""
+        """The crop, CROP_HEIGHT by `width` pixels, with its contrast raised."""
         # Large text is supersampled, so that it does not alias.
         factor = min(math.ceil(0.7 / self._y_scale), _MAX_SUPERSAMPLING)
-        size = (self.width * factor, STRIP_HEIGHT * factor)
+        size = (self.width * factor, CROP_HEIGHT * factor)
         # Past the picture's edge lies plain background. Repeating the edge would smear letters that touch it.
-        (left, right), (top, bottom) = ((min(values), max(values)) for values in self.ribbon.T.tolist())
+        (left, right), (top, bottom) = ((min(values), max(values)) for values in self.polygon.T.tolist())
         border: dict[str, Any] = {"borderMode": cv2.BORDER_REPLICATE}
         if min(left, top, image.shape[1] - right, image.shape[0] - bottom) < 1 / self._y_scale:
             around = image[max(int(top), 0) : max(int(bottom), 0) + 1, max(int(left), 0) : max(int(right), 0) + 1]
@@ -88,7 +88,7 @@ class Strip:
             grid = first + (second - first) * np.arange(size[1], dtype=np.float32)[:, None, None]
             crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, **border)
         if factor > 1:
-            crop = cv2.resize(crop, (self.width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+            crop = cv2.resize(crop, (self.width, CROP_HEIGHT), interpolation=cv2.INTER_AREA)
         return _normalise(crop)
 
     def _fit_affine(self, quad: np.ndarray) -> np.ndarray:
@@ -99,7 +99,7 @@ class Strip:
         right = cos / self._x_scale, sin / self._x_scale
         down = (slant * cos - sin) / self._y_scale, (slant * sin + cos) / self._y_scale
         rows = zip(right, down, (start_x, start_y), strict=True)
-        return np.array([[r, d, start - r * self.margin - d * STRIP_HEIGHT / 2] for r, d, start in rows])
+        return np.array([[r, d, start - r * self.margin - d * CROP_HEIGHT / 2] for r, d, start in rows])
 
 
 def surrounding_colour(image: np.ndarray) -> list[float]:
@@ -120,10 +120,10 @@ def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarra
     x = y = 0
     for index, crop in enumerate(crops):
         if x + crop.shape[1] > width:
-            x, y = 0, y + STRIP_HEIGHT
+            x, y = 0, y + CROP_HEIGHT
         corners[index] = x, y
         x += crop.shape[1]
-    canvas = np.full((y + STRIP_HEIGHT, width, 3), 128, np.uint8)
+    canvas = np.full((y + CROP_HEIGHT, width, 3), 128, np.uint8)
     for crop, (x, y) in zip(crops, corners, strict=True):
-        canvas[y : y + STRIP_HEIGHT, x : x + crop.shape[1]] = crop
+        canvas[y : y + CROP_HEIGHT, x : x + crop.shape[1]] = crop
     return canvas, corners

@@ -1,4 +1,4 @@
-"""Chains words that follow each other, and joins them into one ribbon."""
+"""Chains words that follow each other, and joins them into one polygon."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,11 +26,11 @@ _KNOT_SPACING = 1.5
 _STRAIGHT = 0.12  # the most that a straight phrase's words stray from its axis
 
 
-def chain_neighbours(ribbons: Sequence[np.ndarray], tolerance: Tolerance) -> list[list[int]]:
+def chain_neighbours(polygons: Sequence[np.ndarray], tolerance: Tolerance) -> list[list[int]]:
     """Runs of words that each start where the last one ends."""
-    if len(ribbons) < 2:
-        return [[0]] * len(ribbons)
-    tips = np.array([ribbon[_tip_corners(len(ribbon))] for ribbon in ribbons])
+    if len(polygons) < 2:
+        return [[0]] * len(polygons)
+    tips = np.array([polygon[_tip_corners(len(polygon))] for polygon in polygons])
     rects = geo.quads_to_rects(tips)
     starts, ends = (tips[:, 0, 0] + tips[:, 0, 3]) / 2, (tips[:, 1, 1] + tips[:, 1, 2]) / 2
     tree = shapely.STRtree(shapely.points(starts))
@@ -43,7 +43,7 @@ def chain_neighbours(ribbons: Sequence[np.ndarray], tolerance: Tolerance) -> lis
         & (np.abs(geo.dot(gaps, geo.downward(headings))) < tolerance.offset * lower)
         & (np.maximum(tail[:, 3], head[:, 3]) / tolerance.height_ratio <= lower)
     )
-    run_of = [[word] for word in range(len(ribbons))]
+    run_of = [[word] for word in range(len(polygons))]
     for pair in np.flatnonzero(follows)[np.argsort(geo.norm(gaps[follows]))]:
         left, right = run_of[first[pair]], run_of[second[pair]]
         if left is not right and left[-1] == first[pair] and right[0] == second[pair]:
@@ -53,26 +53,26 @@ def chain_neighbours(ribbons: Sequence[np.ndarray], tolerance: Tolerance) -> lis
     return [run for word, run in enumerate(run_of) if run[0] == word]
 
 
-def find_phrases(ribbons: Sequence[np.ndarray]) -> list[list[int]]:
+def find_phrases(polygons: Sequence[np.ndarray]) -> list[list[int]]:
     """Runs of words that are alike enough, and short enough together, to share a crop."""
     phrases: list[list[int]] = []
-    for run in chain_neighbours(ribbons, _SAME_PHRASE):
+    for run in chain_neighbours(polygons, _SAME_PHRASE):
         phrases.append(run[:1])
         for word in run[1:]:
-            opening = ribbons[phrases[-1][0]]
-            heights = sorted(geo.norm(ribbon[0] - ribbon[-1]) for ribbon in (opening, ribbons[word]))
-            too_long = geo.norm(ribbons[word][0] - opening[0]) > _LONGEST_PHRASE * heights[0]
+            opening = polygons[phrases[-1][0]]
+            heights = sorted(geo.norm(polygon[0] - polygon[-1]) for polygon in (opening, polygons[word]))
+            too_long = geo.norm(polygons[word][0] - opening[0]) > _LONGEST_PHRASE * heights[0]
             if too_long or heights[1] > _SAME_PHRASE.height_ratio * heights[0]:
                 phrases.append([])
             phrases[-1].append(word)
     return phrases
 
 
-def join(ribbons: Sequence[np.ndarray]) -> np.ndarray:
-    """One ribbon through a phrase's words, at their mean height: a quad if they lie straight."""
-    if len(ribbons) == 1:
-        return ribbons[0]
-    rects = geo.quads_to_rects(np.concatenate([geo.ribbon_to_quads(ribbon) for ribbon in ribbons]))
+def join(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    """One polygon through a phrase's words, at their mean height: a quad if they lie straight."""
+    if len(polygons) == 1:
+        return polygons[0]
+    rects = geo.quads_to_rects(np.concatenate([geo.polygon_to_quads(polygon) for polygon in polygons]))
     lengths = rects[:, 2] + geo.EPSILON
     height = float(rects[:, 3] @ lengths / lengths.sum())
     # Knots inside each word, since its ends are known less well than its middle.
@@ -91,30 +91,30 @@ def join(ribbons: Sequence[np.ndarray]) -> np.ndarray:
     return geo.join_rails(line - half_down, line + half_down)
 
 
-def corners(ribbon: np.ndarray) -> np.ndarray:
-    half = len(ribbon) // 2
-    return ribbon if half == 2 else ribbon[[0, half - 1, half, -1]]
+def corners(polygon: np.ndarray) -> np.ndarray:
+    half = len(polygon) // 2
+    return polygon if half == 2 else polygon[[0, half - 1, half, -1]]
 
 
-def straightened(ribbon: np.ndarray) -> np.ndarray:
+def straightened(polygon: np.ndarray) -> np.ndarray:
     """The quad of its corners if it hardly bends, or else itself."""
-    quad = corners(ribbon)
+    quad = corners(polygon)
     rect = geo.quads_to_rects(quad)
-    strays = np.abs((geo.centre_line(ribbon) - rect[:2]) @ geo.downward(rect[4:]))
-    return quad if strays.max() < _STRAIGHT * rect[3] else ribbon
+    strays = np.abs((geo.centre_line(polygon) - rect[:2]) @ geo.downward(rect[4:]))
+    return quad if strays.max() < _STRAIGHT * rect[3] else polygon
 
 
-def lengthen(ribbon: np.ndarray, before: float, after: float) -> np.ndarray:
-    """The ribbon with its ends moved out by so many heights."""
-    tips = _tip_corners(len(ribbon))
-    head, tail = geo.quads_to_rects(ribbon[tips])
-    longer = ribbon.copy()
+def lengthen(polygon: np.ndarray, before: float, after: float) -> np.ndarray:
+    """The polygon with its ends moved out by so many heights."""
+    tips = _tip_corners(len(polygon))
+    head, tail = geo.quads_to_rects(polygon[tips])
+    longer = polygon.copy()
     longer[tips[0][::3]] -= before * head[3] * head[4:]
     longer[tips[1][1:3]] += after * tail[3] * tail[4:]
     return longer
 
 
 def _tip_corners(point_count: int) -> list[list[int]]:
-    """Indices of a ribbon's first and last quad."""
+    """Indices of a polygon's first and last quad."""
     half = point_count // 2
     return [[0, 1, -2, -1], [half - 2, half - 1, half, half + 1]]

@@ -1,9 +1,9 @@
 """Shapes of text, as float32 NumPy arrays. x runs right and y down; pixel i spans i to i + 1.
 
-quad    (..., 4, 2)  the text's top left, top right, bottom right, bottom left
-rect    (..., 6)     centre x, centre y, width, height, and cosine and sine of the reading direction
-ribbon  (2K, 2)      K points along the text's top, then their K partners back along its bottom.
-                     A quad is a ribbon with K = 2.
+quad     (..., 4, 2)  the text's top left, top right, bottom right, bottom left
+rect     (..., 6)     centre x, centre y, width, height, and cosine and sine of the reading direction
+polygon  (2K, 2)      K points along the text's top, then their K partners back along its bottom.
+                      A quad is a polygon with K = 2.
 """
 
 from collections.abc import Sequence
@@ -55,31 +55,31 @@ def rects_to_quads(rects: np.ndarray) -> np.ndarray:
     return rects[..., None, :2] + offsets[..., :1] * direction + offsets[..., 1:] * downward(direction)
 
 
-def rails(ribbon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rails(polygon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The top and the bottom, both in reading order."""
-    half = len(ribbon) // 2
-    return ribbon[:half], ribbon[: half - 1 : -1]
+    half = len(polygon) // 2
+    return polygon[:half], polygon[: half - 1 : -1]
 
 
 def join_rails(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.concatenate([top, bottom[::-1]]).astype(np.float32)
 
 
-def centre_line(ribbon: np.ndarray) -> np.ndarray:
-    top, bottom = rails(ribbon)
+def centre_line(polygon: np.ndarray) -> np.ndarray:
+    top, bottom = rails(polygon)
     return (top + bottom) / 2
 
 
-def ribbon_to_quads(ribbon: np.ndarray) -> np.ndarray:
-    if len(ribbon) == 4:
-        return ribbon[None]
-    top, bottom = rails(ribbon)
+def polygon_to_quads(polygon: np.ndarray) -> np.ndarray:
+    if len(polygon) == 4:
+        return polygon[None]
+    top, bottom = rails(polygon)
     return np.stack([top[:-1], top[1:], bottom[1:], bottom[:-1]], 1)
 
 
-def turn_over(ribbon: np.ndarray) -> np.ndarray:
+def turn_over(polygon: np.ndarray) -> np.ndarray:
     """The same outline, read upside down."""
-    return np.roll(ribbon, len(ribbon) // 2, axis=0)
+    return np.roll(polygon, len(polygon) // 2, axis=0)
 
 
 def arc_lengths(line: np.ndarray) -> np.ndarray:
@@ -135,9 +135,9 @@ def for_opencv(matrix: np.ndarray) -> np.ndarray:
     return translation(-0.5, -0.5) @ matrix @ translation(0.5, 0.5)
 
 
-def ribbons_to_segments(ribbons: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """All the ribbons' quads; the ribbon of each; and how much of it lies before and after each, in pixels."""
-    parts = [ribbon_to_quads(ribbon) for ribbon in ribbons]
+def polygons_to_segments(polygons: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All the polygons' quads; the polygon of each; and how much of it lies before and after each, in pixels."""
+    parts = [polygon_to_quads(polygon) for polygon in polygons]
     quads = np.concatenate([np.zeros((0, 4, 2), np.float32), *parts])
     counts = np.array([len(part) for part in parts], int)
     owners = np.repeat(np.arange(len(parts)), counts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import geometry as geo
-from ..decoding.readings import Reading
+from ..decoding.readings import Candidate
 from ..geometry.phrases import find_phrases
 
 _LEAST_SCORE = 0.2
@@ -17,10 +17,10 @@ _REACH = 2.5
 _KNOT_SPACING = 0.75
 
 
-def find_arcs(readings: Sequence[Reading]) -> list[np.ndarray]:
-    """A ribbon for each phrase whose characters lie on an arc, which goes on past both of its ends."""
+def find_arcs(readings: Sequence[Candidate]) -> list[np.ndarray]:
+    """A polygon for each phrase whose characters lie on an arc, which goes on past both of its ends."""
     read = [reading for reading in readings if reading.score >= _LEAST_SCORE]
-    phrases = find_phrases([reading.ribbon for reading in read])
+    phrases = find_phrases([reading.polygon for reading in read])
     arcs = (_arc_through(np.concatenate([read[index].quads for index in phrase])) for phrase in phrases)
     return [arc for arc in arcs if arc is not None]
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .. import geometry as geo
-from ..decoding.readings import Reading, read_words
+from ..decoding.readings import Candidate, read_words
 from ..decoding.words import find_words
 from ..geometry.crops import surrounding_colour
 from .network import SIZE_STEP, Network, run_padded
@@ -26,20 +26,20 @@ _USUAL_SIDE, _SIDE_RATIO = 960, 2 ** (1 / 6)
 _MOST_STRETCH = 0.08
 
 
-def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Reading]:
+def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Candidate]:
     """All that the passes find, in the picture's coordinates. The same word may come from several."""
 
-    def run(views: Sequence[np.ndarray], least_height: float = 0) -> list[Reading]:
+    def run(views: Sequence[np.ndarray], least_height: float = 0) -> list[Candidate]:
         # Text may fill a small picture, and the network needs some background round it.
         frame = _FRAME * (len(views) > 1 or (settings.adaptive and min(views[0].shape[:2]) < _FRAMED_SIDE))
         canvas, lefts = _side_by_side(views, frame)
         maps = run_padded(network, canvas, characters)
         outlines = find_words(maps.words, maps.shape)
         likely = np.flatnonzero(
-            (outlines.scores >= settings.candidate_threshold) & (_heights(outlines.ribbons) >= least_height)
+            (outlines.scores >= settings.candidate_threshold) & (_heights(outlines.polygons) >= least_height)
         )
-        ribbons, factors = [outlines.ribbons[index] for index in likely], [_factor(image, view) for view in views]
-        readings = read_words(maps, ribbons, outlines.scores[likely].tolist(), network.alphabet)
+        polygons, factors = [outlines.polygons[index] for index in likely], [_factor(image, view) for view in views]
+        readings = read_words(maps, polygons, outlines.scores[likely].tolist(), network.alphabet)
         owners = np.searchsorted(lefts, outlines.anchors[likely, 1] * geo.STRIDE, "right") - 1
         return [
             reading.moved(partial(_from_view, corner=(lefts[view] + frame, frame), factor=factors[view]))
@@ -53,7 +53,7 @@ def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, c
     if not settings.adaptive:
         return readings
 
-    heights = _heights([reading.ribbon for reading in readings])
+    heights = _heights([reading.polygon for reading in readings])
     if (heights * scales[0] < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
         limit = min(_scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
         zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
@@ -69,12 +69,12 @@ def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, c
 
 
 def read_in_place(
-    network: Network, image: np.ndarray, settings: ReadingSettings, ribbons: Sequence[np.ndarray]
-) -> list[Reading]:
+    network: Network, image: np.ndarray, settings: ReadingSettings, polygons: Sequence[np.ndarray]
+) -> list[Candidate]:
     """The characters inside trusted outlines, from one pass over the whole picture."""
     scaled = _resize(image, _scales(image, settings)[0])
     factor, maps = _factor(image, scaled), run_padded(network, scaled, characters=True)
-    readings = read_words(maps, [ribbon / factor for ribbon in ribbons], [1.0] * len(ribbons), network.alphabet)
+    readings = read_words(maps, [polygon / factor for polygon in polygons], [1.0] * len(polygons), network.alphabet)
     return [reading.moved(lambda points: points * factor) for reading in readings]
 
 
@@ -110,8 +110,8 @@ def _scale_to(image: np.ndarray, megapixels: float) -> float:
     return math.sqrt(megapixels * 1e6 / (image.shape[0] * image.shape[1]))
 
 
-def _heights(ribbons: Sequence[np.ndarray]) -> np.ndarray:
-    return geo.norm(np.array([ribbon[0] - ribbon[-1] for ribbon in ribbons]).reshape(-1, 2))
+def _heights(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    return geo.norm(np.array([polygon[0] - polygon[-1] for polygon in polygons]).reshape(-1, 2))
 
 
 def _usual_side(side: int) -> int:

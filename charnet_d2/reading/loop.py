@@ -11,8 +11,8 @@ import numpy as np
 from .. import geometry as geo
 from ..decoding.correction import correct
 from ..decoding.lexicon import Lexicon
-from ..decoding.readings import Reading
-from ..geometry.crops import Strip
+from ..decoding.readings import Candidate
+from ..geometry.crops import Crop
 from ..geometry.phrases import corners, find_phrases, join, lengthen
 from ..text.reading_order import group_lines
 from ..text.results import Word
@@ -56,11 +56,11 @@ class ReadingLoop:
         else:
             symbols = self.network.alphabet.symbols
             kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
-        lines = group_lines([reading.ribbon for reading in kept])
+        lines = group_lines([reading.polygon for reading in kept])
         words = tuple(kept[index].to_word() for line in lines for index in line)
-        return Found(words, tuple(Word("", r.ribbon, r.detection) for r in found if self._is_detected(r)))
+        return Found(words, tuple(Word("", r.polygon, r.detection) for r in found if self._is_detected(r)))
 
-    def read(self, image: np.ndarray) -> list[Reading]:
+    def read(self, image: np.ndarray) -> list[Candidate]:
         if min(image.shape[:2]) < geo.STRIDE:
             return []
         readings = first_pass(self.network, image, self.settings, characters=not self.settings.looks)
@@ -77,36 +77,36 @@ class ReadingLoop:
             readings = vote(partial(self._look, image), readings)
         return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
 
-    def _is_detected(self, reading: Reading) -> bool:
+    def _is_detected(self, reading: Candidate) -> bool:
         return reading.detection >= self.settings.detection_threshold
 
-    def _is_legible(self, reading: Reading) -> bool:
+    def _is_legible(self, reading: Candidate) -> bool:
         return reading.fair_score >= self.settings.text_threshold
 
-    def _look(self, image: np.ndarray, strips: list[Strip]) -> list[list[Reading]]:
-        groups = look_again(self.network, image, strips, self._speller)
+    def _look(self, image: np.ndarray, crops: list[Crop]) -> list[list[Candidate]]:
+        groups = look_again(self.network, image, crops, self._speller)
         if not self.settings.split_at_gaps:
             return groups
         return [[part for r in group for part in (r.split() if r.score > _SURE_OF_GAPS else [r])] for group in groups]
 
-    def _second_look(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+    def _second_look(self, image: np.ndarray, readings: list[Candidate]) -> list[Candidate]:
         """Neighbours share a crop, on which their words are parted better than the first pass could."""
-        phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.ribbon for reading in readings])]
-        strips = [Strip(join([word.ribbon for word in phrase])) for phrase in phrases]
+        phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.polygon for reading in readings])]
+        crops = [Crop(join([word.polygon for word in phrase])) for phrase in phrases]
         firsts = [_FIRST_PASS_SHARE * fmean(word.detection for word in phrase) for phrase in phrases]
         return [
             replace(found, detection=first + (1 - _FIRST_PASS_SHARE) * found.detection)
-            for first, group in zip(firsts, self._look(image, strips), strict=True)
+            for first, group in zip(firsts, self._look(image, crops), strict=True)
             for found in group
         ]
 
-    def _follow_arcs(self, image: np.ndarray, readings: list[Reading], arcs: list[np.ndarray]) -> list[Reading]:
-        groups = self._look(image, [Strip(arc) for arc in arcs])
+    def _follow_arcs(self, image: np.ndarray, readings: list[Candidate], arcs: list[np.ndarray]) -> list[Candidate]:
+        groups = self._look(image, [Crop(arc) for arc in arcs])
         found = [reading for group in groups for reading in group if reading.score >= _WORTH_FOLLOWING]
         return merge(readings + found) if found else readings
 
-    def _further_looks(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        tried: set[Reading] = set()  # What a look left as it was would only read the same again.
+    def _further_looks(self, image: np.ndarray, readings: list[Candidate]) -> list[Candidate]:
+        tried: set[Candidate] = set()  # What a look left as it was would only read the same again.
         for look in range(1, self.settings.looks + _FOLLOW_UPS):
             usual, follows_up = _usual_heading(readings), look >= self.settings.looks
             due = [
@@ -122,12 +122,12 @@ class ReadingLoop:
         return readings
 
     def _reconsider(
-        self, image: np.ndarray, readings: list[Reading], unsure: list[Reading], usual: np.ndarray
-    ) -> list[Reading]:
+        self, image: np.ndarray, readings: list[Candidate], unsure: list[Candidate], usual: np.ndarray
+    ) -> list[Candidate]:
         """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
-        tries = [(i, strip) for i, reading in enumerate(unsure) for strip in _alternatives(reading, usual)]
+        tries = [(i, crop) for i, reading in enumerate(unsure) for crop in _alternatives(reading, usual)]
         best = [[reading] for reading in unsure]
-        for (index, _), group in zip(tries, self._look(image, [strip for _, strip in tries]), strict=True):
+        for (index, _), group in zip(tries, self._look(image, [crop for _, crop in tries]), strict=True):
             found = [replace(reading, detection=unsure[index].detection) for reading in group]
             if _is_worth_following(unsure[index]):  # Length counts too, so merging decides.
                 best[index] += found
@@ -137,35 +137,35 @@ class ReadingLoop:
         return [new for reading in readings for new in replacements.get(reading, [reading])]
 
 
-def _usual_heading(readings: list[Reading]) -> np.ndarray:
+def _usual_heading(readings: list[Candidate]) -> np.ndarray:
     pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
     return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
 
 
-def _credit(words: list[Reading], usual_heading: np.ndarray) -> float:
+def _credit(words: list[Candidate], usual_heading: np.ndarray) -> float:
     """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
     return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
 
 
-def _is_worth_following(reading: Reading) -> bool:
+def _is_worth_following(reading: Candidate) -> bool:
     return any(reading.cut_short) and reading.score >= _WORTH_FOLLOWING
 
 
-def _alternatives(reading: Reading, usual_heading: np.ndarray) -> Iterator[Strip]:
+def _alternatives(reading: Candidate, usual_heading: np.ndarray) -> Iterator[Crop]:
     """The crops in which an unsure word is worth reading again."""
-    ribbon, heading = reading.ribbon, _heading(reading)
-    crop = partial(Strip, characters=len(reading.text), widening=_MISSED_CHARACTERS)
+    polygon, heading = reading.polygon, _heading(reading)
+    crop = partial(Crop, characters=len(reading.text), widening=_MISSED_CHARACTERS)
     if any(reading.cut_short):
-        yield Strip(lengthen(ribbon, *(_FURTHER * cut for cut in reading.cut_short)))
+        yield Crop(lengthen(polygon, *(_FURTHER * cut for cut in reading.cut_short)))
     else:
-        yield crop(ribbon)
+        yield crop(polygon)
     if geo.dot(heading, usual_heading) < _UPRIGHT:
-        yield crop(geo.turn_over(ribbon))
-    if len(ribbon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
+        yield crop(geo.turn_over(polygon))
+    if len(polygon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
         # On a sign seen from the side, the line slopes while its letters stay upright in the picture.
-        line, half_down = geo.centre_line(ribbon), np.array([0, geo.quads_to_rects(ribbon)[3] / heading[0] / 2])
+        line, half_down = geo.centre_line(polygon), np.array([0, geo.quads_to_rects(polygon)[3] / heading[0] / 2])
         yield crop(geo.join_rails(line - half_down, line + half_down))
 
 
-def _heading(reading: Reading) -> np.ndarray:
-    return geo.unit(corners(reading.ribbon)[1] - reading.ribbon[0])
+def _heading(reading: Candidate) -> np.ndarray:
+    return geo.unit(corners(reading.polygon)[1] - reading.polygon[0])

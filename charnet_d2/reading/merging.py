@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from ..decoding.readings import Reading
+from ..decoding.readings import Candidate
 
 _SAME_TEXT = 0.5  # the sum of its overlaps with better readings, each as a share of the smaller outline
 
 
-def merge(readings: Sequence[Reading]) -> list[Reading]:
+def merge(readings: Sequence[Candidate]) -> list[Candidate]:
     """The order is kept. A sure reading beats an unsure one, and a whole word beats a piece of it."""
     if len(readings) < 2:
         return list(readings)
-    shapes = shapely.make_valid([shapely.polygons(reading.ribbon) for reading in readings])
+    shapes = shapely.make_valid([shapely.polygons(reading.polygon) for reading in readings])
     merits = [r.fair_score**2 * len(r.text) + 0.1 * r.detection for r in readings]
     ranks = np.argsort(np.argsort(np.negative(merits), kind="stable"))
     better, worse = shapely.STRtree(shapes).query(shapes, predicate="intersects")

@@ -15,7 +15,7 @@ from .layout import Block, Row, box_quads, choose_tracking, set_row, split_by_wo
 
 _STATIONS = np.linspace(-0.5, 0.5, 65)  # along a path, from its middle
 _LEAST_RADIUS = 1.8  # in cap heights
-_MOST_SEGMENTS = 9  # of a word's ribbon
+_MOST_SEGMENTS = 9  # of a word's polygon
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def set_curved(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block
     shape = _waves if kind < 0.17 else _badge if kind < 0.55 and len(rows) > 1 else _arches
     paths = shape([row.width + height for row in rows], height, rng)
     rows = rows[: len(paths)]
-    pens, quads, ribbons = zip(*(_follow(*pair, height) for pair in zip(rows, paths, strict=True)), strict=True)
+    pens, quads, polygons = zip(*(_follow(*pair, height) for pair in zip(rows, paths, strict=True)), strict=True)
     # Rules hug the text on many signs, as the edges of a banner or a ring.
     offsets = [offset * rng.uniform(0.85, 1.2) * height for offset in rng.choice(((), (), (-1,), (-1, 1)))]
     rules = [paths[0].parallel(offset) for offset in offsets]
@@ -73,7 +73,7 @@ def set_curved(lines: Sequence[Sequence[str]], font: Font, rng: Random) -> Block
     mask, shift = stamp(glyphs, np.concatenate(pens), char_quads, font, axes, min(max(beyond, default=0), height))
     cv2.polylines(mask, [(rule + shift).astype(np.int32) for rule in rules], False, 255, rng.randint(1, 4), cv2.LINE_AA)
     texts = [word for row in rows for word in row.words]
-    return Block(mask, texts, [ribbon + shift for line in ribbons for ribbon in line], char_quads + shift)
+    return Block(mask, texts, [polygon + shift for line in polygons for polygon in line], char_quads + shift)
 
 
 def _arches(lengths: list[float], height: float, rng: Random) -> list[_Path]:
@@ -104,13 +104,13 @@ def _waves(lengths: list[float], height: float, rng: Random) -> list[_Path]:
 
 
 def _follow(row: Row, path: _Path, height: float) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """The row's pens, character quads and word ribbons, with the middle of its capitals on the path."""
+    """The row's pens, character quads and word polygons, with the middle of its capitals on the path."""
     centre = np.array([row.width / 2, -height / 2])
-    flat, ribbons = box_quads(row.boxes) - centre, []
+    flat, polygons = box_quads(row.boxes) - centre, []
     for part in split_by_word(flat, row.words):
         count = min(len(part), _MOST_SEGMENTS) + 1
         sides = np.linspace(part[0, 0], part[-1, 1], count), np.linspace(part[0, 3], part[-1, 2], count)
         outline = geo.join_rails(*sides)
-        ribbons.append(path.bend(outline, outline[:, 0]))
+        polygons.append(path.bend(outline, outline[:, 0]))
     pens, middles = np.stack([row.pens, np.zeros(len(flat))], 1) - centre, flat[:, :, 0].mean(1)
-    return path.bend(pens, middles), path.bend(flat, middles[:, None]), ribbons
+    return path.bend(pens, middles), path.bend(flat, middles[:, None]), polygons

@@ -24,11 +24,11 @@ _KERNED = {
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """An ink mask, and for each word its text and ribbon. `char_quads` runs through all the words."""
+    """An ink mask, and for each word its text and polygon. `char_quads` runs through all the words."""
 
     mask: np.ndarray
     texts: list[str]
-    ribbons: list[np.ndarray]
+    polygons: list[np.ndarray]
     char_quads: np.ndarray
 
 
@@ -145,8 +145,8 @@ def _set_rows(rows: Sequence[Row], origins: np.ndarray, font: Font, padding: flo
     mask, shift = stamp([glyph for row in rows for glyph in row.glyphs], pens, quads, font, padding=padding)
     texts = [word for row in rows for word in row.words]
     quads += shift
-    ribbons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in split_by_word(quads, texts)]
-    return Block(mask, texts, ribbons, quads), shift
+    polygons = [part[[0, -1, -1, 0], [0, 1, 2, 3]] for part in split_by_word(quads, texts)]
+    return Block(mask, texts, polygons, quads), shift
 
 
 def _rule(mask: np.ndarray, start: tuple[float, float], end: tuple[float, float], thickness: int) -> None:

@@ -223,8 +223,8 @@ class Renderer:
         matrix = geo.translation(column * _GRID, row * _GRID) @ matrix
         quads = iter(geo.transform_points(block.char_quads, matrix))
         words = [
-            Word(text, geo.transform_points(ribbon, matrix), 1.0, tuple(Character(c, next(quads)) for c in text))
-            for text, ribbon in zip(block.texts, block.ribbons, strict=True)
+            Word(text, geo.transform_points(polygon, matrix), 1.0, tuple(Character(c, next(quads)) for c in text))
+            for text, polygon in zip(block.texts, block.polygons, strict=True)
         ]
         return _Placed(words, area, ink)
 

@@ -1,4 +1,4 @@
-"""Turns a label's polygon, however it was drawn, into a ribbon that runs the way its text is read."""
+"""Orders a label's polygon, however it was drawn, so that it runs the way its text is read."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -17,11 +17,11 @@ _CURVE_POINTS = 8
 _EACH_START = (np.arange(4)[:, None] + np.arange(4)) % 4
 
 
-def word_ribbon(word: Word) -> np.ndarray:
+def oriented_polygon(word: Word) -> np.ndarray:
     """Character boxes settle the direction. Without them, text is taken to be nearer upright than not."""
-    ribbons = ribbon_candidates(word.polygon)
-    half = ribbons.shape[1] // 2
-    starts, ends = (ribbons[:, 0] + ribbons[:, -1]) / 2, (ribbons[:, half - 1] + ribbons[:, half]) / 2
+    polygons = orientations(word.polygon)
+    half = polygons.shape[1] // 2
+    starts, ends = (polygons[:, 0] + polygons[:, -1]) / 2, (polygons[:, half - 1] + polygons[:, half]) / 2
     headings = geo.unit(ends - starts)
     if len(word.chars) > 1:
         first, last = word.chars[0].polygon.mean(0), word.chars[-1].polygon.mean(0)
@@ -30,40 +30,40 @@ def word_ribbon(word: Word) -> np.ndarray:
         costs = -geo.dot(headings, word.chars[0].polygon[1] - word.chars[0].polygon[0])
     else:
         if half == 2:
-            length, height = geo.quads_to_rects(ribbons)[:, 2:4].T + 1
+            length, height = geo.quads_to_rects(polygons)[:, 2:4].T + 1
             costs = np.abs(np.log(length / height / (_USUAL_GLYPH_ASPECT * max(len(word.text), 1))))
         else:
             costs = np.zeros(2)
         cos, sin = headings.T
         # The last term settles near-vertical text as running downwards.
         costs = costs + _STEEPNESS_COST * sin**2 - 0.1 * (cos + 0.2 * sin)
-    return ribbons[costs.argmin()]
+    return polygons[costs.argmin()]
 
 
-def ribbon_candidates(polygon: np.ndarray) -> np.ndarray:
+def orientations(drawn: np.ndarray) -> np.ndarray:
     """Each way to read a polygon: four for a quad, two for a longer outline."""
-    outline = polygon.astype(np.float32)
+    outline = drawn.astype(np.float32)
     if len(outline) > 4:
         outline = cv2.approxPolyDP(outline, 0.5, closed=True)[:, 0]
     if len(outline) < 4 or not shapely.is_simple(shapely.linearrings(outline)):
-        outline = cv2.boxPoints(cv2.minAreaRect(polygon.astype(np.float32)))
+        outline = cv2.boxPoints(cv2.minAreaRect(drawn.astype(np.float32)))
     if geo.signed_area(outline) < 0:
         outline = outline[::-1]
     if len(outline) == 4:
         return outline[_EACH_START]
-    ribbon = _pair_sides(outline)
-    return np.stack([ribbon, geo.turn_over(ribbon)])
+    polygon = _pair_sides(outline)
+    return np.stack([polygon, geo.turn_over(polygon)])
 
 
-def character_quads(polygons: Sequence[np.ndarray], ribbons: Sequence[np.ndarray]) -> np.ndarray:
+def character_quads(drawn: Sequence[np.ndarray], polygons: Sequence[np.ndarray]) -> np.ndarray:
     """Quads that run the way each character's word does, from polygons of any winding and start corner."""
-    quads = np.array([p if len(p) == 4 else cv2.boxPoints(cv2.minAreaRect(p)) for p in polygons])
+    quads = np.array([p if len(p) == 4 else cv2.boxPoints(cv2.minAreaRect(p)) for p in drawn])
     anticlockwise = geo.dot(geo.downward(quads[:, 2] - quads[:, 0]), quads[:, 3] - quads[:, 1]) < 0
     quads[anticlockwise] = quads[anticlockwise, ::-1]
-    forward = np.array([ribbon[1] - ribbon[0] for ribbon in ribbons])
-    for index, ribbon in enumerate(ribbons):
-        if len(ribbon) > 4:
-            top = ribbon[: len(ribbon) // 2]
+    forward = np.array([polygon[1] - polygon[0] for polygon in polygons])
+    for index, polygon in enumerate(polygons):
+        if len(polygon) > 4:
+            top = polygon[: len(polygon) // 2]
             nearest = geo.norm(top[1:] + top[:-1] - quads[index, 0] - quads[index, 2]).argmin()
             forward[index] = top[nearest + 1] - top[nearest]
     starts = geo.dot(geo.unit(quads[:, [1, 2, 3, 0]] - quads), forward[:, None]).argmax(1)
@@ -76,10 +76,10 @@ def _pair_sides(outline: np.ndarray) -> np.ndarray:
     before = np.roll(edges, 1, axis=0)
     turns = np.arctan2(geo.dot(geo.downward(before), edges), geo.dot(before, edges))
     sharpest = np.sort(np.argsort(-(turns + np.roll(turns, -1)))[:_END_CANDIDATES])
-    ribbons = []
+    polygons = []
     for head, tail in combinations(sharpest, 2):
         top, bottom = np.split(np.roll(outline, -head - 1, axis=0), [tail - head])
         if min(len(top), len(bottom)) > 1:
             sides = (geo.resample(side, _CURVE_POINTS) for side in (top, bottom[::-1]))
-            ribbons.append(geo.join_rails(*sides))
-    return min(ribbons, key=lambda ribbon: geo.norm(np.subtract(*geo.rails(ribbon))).mean())
+            polygons.append(geo.join_rails(*sides))
+    return min(polygons, key=lambda polygon: geo.norm(np.subtract(*geo.rails(polygon))).mean())

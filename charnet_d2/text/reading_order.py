@@ -8,12 +8,12 @@ from .. import geometry as geo
 from ..geometry.phrases import SAME_LINE, chain_neighbours, corners
 
 
-def group_lines(ribbons: Sequence[np.ndarray]) -> list[list[int]]:
-    """Indices of the ribbons, line by line. Columns side by side share their lines."""
-    if not len(ribbons):
+def group_lines(polygons: Sequence[np.ndarray]) -> list[list[int]]:
+    """Indices of the polygons, line by line. Columns side by side share their lines."""
+    if not len(polygons):
         return []
-    rects = geo.quads_to_rects(np.array([corners(ribbon) for ribbon in ribbons]))
-    phrases = chain_neighbours(ribbons, SAME_LINE)  # so that a sloping sign stays in one piece
+    rects = geo.quads_to_rects(np.array([corners(polygon) for polygon in polygons]))
+    phrases = chain_neighbours(polygons, SAME_LINE)  # so that a sloping sign stays in one piece
     direction = _usual_direction(rects)
     places = np.column_stack([rects[:, :2] @ direction, rects[:, :2] @ geo.downward(direction), rects[:, 3]])
     along, below, heights = np.array([places[phrase].mean(0) for phrase in phrases]).T.tolist()

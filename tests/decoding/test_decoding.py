@@ -17,7 +17,7 @@ from charnet_d2.data.regions import build_regions
 from charnet_d2.decoding.correction import correct
 from charnet_d2.decoding.lexicon import Lexicon
 from charnet_d2.decoding.maps import select_cells
-from charnet_d2.decoding.readings import Reading, read_words
+from charnet_d2.decoding.readings import Candidate, read_words
 from charnet_d2.decoding.words import Outlines, find_words
 from charnet_d2.modeling.losses import field_target
 from charnet_d2.reading import voting
@@ -33,8 +33,8 @@ ALPHABET = Alphabet()
 def word_along(text, path, height=24):
     """`path` has a point for each boundary between characters."""
     half_down = geo.downward(geo.unit(np.gradient(path, axis=0))) * height / 2
-    ribbon = geo.join_rails(path - half_down, path + half_down)
-    return Word(text, ribbon, chars=tuple(map(Character, text, geo.ribbon_to_quads(ribbon))))
+    polygon = geo.join_rails(path - half_down, path + half_down)
+    return Word(text, polygon, chars=tuple(map(Character, text, geo.polygon_to_quads(polygon))))
 
 
 def straight_word(text, x, y, angle=0.0, height=24, pitch=14):
@@ -63,7 +63,7 @@ def perfect_outputs(words, size):
 def decode(outputs):
     maps = select_cells(outputs)
     outlines = find_words(maps.words, maps.shape)
-    return read_words(maps, outlines.ribbons, outlines.scores, ALPHABET)
+    return read_words(maps, outlines.polygons, outlines.scores, ALPHABET)
 
 
 def iou(first, second):
@@ -81,7 +81,7 @@ def test_words_and_characters_come_back_at_any_angle(text, angle, height, shift)
     word = straight_word(text, 256 + shift, 256 - shift, angle, height, pitch=0.6 * height)
     (reading,) = decode(perfect_outputs([word], 512))
     assert reading.text == text
-    assert reading.ribbon == pytest.approx(word.polygon, abs=0.5)
+    assert reading.polygon == pytest.approx(word.polygon, abs=0.5)
     assert reading.quads == pytest.approx(np.array([char.polygon for char in word.chars]), abs=0.5)
 
 
@@ -94,8 +94,8 @@ def test_characters_are_ordered_along_a_curve(sweep, start):
     word = word_along(text, points - points.mean(0) + 256)
     (reading,) = decode(perfect_outputs([word], 512))
     assert reading.text == text
-    assert iou(reading.ribbon, word.polygon) > 0.85
-    assert reading.ribbon[0] == pytest.approx(word.polygon[0], abs=4)
+    assert iou(reading.polygon, word.polygon) > 0.85
+    assert reading.polygon[0] == pytest.approx(word.polygon[0], abs=4)
 
 
 def test_rendered_scenes_come_back():
@@ -117,7 +117,7 @@ def test_there_is_no_cap_on_the_number_of_words():
 
 
 def test_the_commonest_reading_beats_a_surer_lone_one():
-    blank = Reading.unread(straight_word("WORK", 50, 20).polygon, 0.9)
+    blank = Candidate.unread(straight_word("WORK", 50, 20).polygon, 0.9)
     first, certain = replace(blank, text="WDRK", score=0.9), replace(blank, text="OK", score=1.0)
     crops = [[replace(blank, text="WORK", score=0.7)]] * 4 + [[], [replace(blank, text="W0RK", score=0.8)]]
     voted = voting.vote(lambda _: crops, [first, certain])
@@ -135,7 +135,7 @@ def test_a_wide_gap_is_a_space():
     assert reading.text == "NEW YORK"
     assert [part.text for part in reading.split()] == ["NEW", "YORK"]
     assert [type(part.score) for part in reading.split()] == [float, float]
-    assert [part.ribbon for part in reading.split()] == [pytest.approx(w.polygon, abs=0.5) for w in (first, second)]
+    assert [part.polygon for part in reading.split()] == [pytest.approx(w.polygon, abs=0.5) for w in (first, second)]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def read_one(text, x=100, score=1.0):
 
 def test_only_the_outer_parts_of_a_split_word_stay_cut_short():
     quads = np.array([char.polygon for char in straight_word("abc", 100, 50).chars])
-    whole = Reading(quads[0], 0.9, "a b c", 0.7, quads, np.ones(3), np.eye(3), cut_short=(True, True))
+    whole = Candidate(quads[0], 0.9, "a b c", 0.7, quads, np.ones(3), np.eye(3), cut_short=(True, True))
     assert [part.cut_short for part in whole.split()] == [(True, False), (False, False), (False, True)]
 
 
@@ -200,13 +200,13 @@ def test_pieces_are_rejoined_only_if_they_overlap_clearly(overlap, spans):
         for left, right in ((20, 100), (100 - overlap, 150))
     ]
     mended = mend(Outlines(pieces, np.full(2, 0.95), np.zeros((2, 2), int)), np.zeros(2, int))
-    assert [tuple(ribbon[:2, 0].round()) for ribbon in mended.ribbons] == spans
+    assert [tuple(polygon[:2, 0].round()) for polygon in mended.polygons] == spans
 
 
 def test_a_long_word_beats_a_piece_that_is_about_as_sure_per_character():
     text = "abcdefghijklmnopqrstuvwxyz"
     whole, piece = (
-        replace(Reading.unread(straight_word(part, 200, 50).polygon, 0.9), text=part, score=score)
+        replace(Candidate.unread(straight_word(part, 200, 50).polygon, 0.9), text=part, score=score)
         for part, score in ((text, 0.85), (text[2:-2], 0.97))
     )
     assert merge([piece, whole]) == [whole]
@@ -235,5 +235,5 @@ def test_lexicon_correction(text, score, expected):
     [(["I"], 0.85, False), (["I", "l"], 0.85, False), (["7"], 0.99, True), (["I", "am"], 0.85, True)],
 )
 def test_only_a_sure_character_is_reported_without_a_word_beside_it(spotter, texts, score, reported):
-    group = [replace(Reading.unread(np.zeros((4, 2)), 0.9), text=text, score=score) for text in texts]
+    group = [replace(Candidate.unread(np.zeros((4, 2)), 0.9), text=text, score=score) for text in texts]
     assert (_doubt_strays(group)[0].score >= spotter.loop.settings.text_threshold) == reported

@@ -107,7 +107,7 @@ def test_an_exported_batch_gives_the_words_of_its_single_pictures(spotter):
 
     def texts(maps):
         outlines = find_words(maps.words, maps.shape)
-        return [reading.text for reading in read_words(maps, outlines.ribbons, outlines.scores, network.alphabet)]
+        return [reading.text for reading in read_words(maps, outlines.polygons, outlines.scores, network.alphabet)]
 
     outputs = compiled(images)
     batched = [texts(select_cells({name: outputs[name][index] for name in exported.OUTPUTS})) for index in range(3)]

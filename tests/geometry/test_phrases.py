@@ -21,8 +21,8 @@ def on_circle(start, end, radius=150, height=24):
 
 @given(st.floats(-np.pi, np.pi), st.permutations(range(3)))
 def test_a_straight_phrase_joins_into_one_quad_at_any_angle(angle, order):
-    def turned(ribbon):
-        return geo.transform_points(ribbon, geo.rotation(angle))
+    def turned(polygon):
+        return geo.transform_points(polygon, geo.rotation(angle))
 
     line = box(0, 80), box(92, 104), box(116, 230)
     words = [turned(line[place]) for place in order]
@@ -62,6 +62,6 @@ def test_lengthening_is_in_heights():
 @pytest.mark.parametrize("orient", [np.asarray, geo.turn_over])
 def test_overlapping_pieces_on_one_strip_are_mended(orient):
     pieces = [box(10, 120), box(90, 150), box(140, 175), box(160, 260), box(250, 300)]
-    scores, strips = np.array([0.95, 0.9, 0.65, 0.9, 0.9]), np.array([0, 0, 0, 1, 2])
-    mended = mend(Outlines([orient(piece) for piece in pieces], scores, np.zeros((5, 2), int)), strips)
-    assert np.array(mended.ribbons) == pytest.approx(np.array([orient(p) for p in (box(10, 150), *pieces[3:])]))
+    scores, crops = np.array([0.95, 0.9, 0.65, 0.9, 0.9]), np.array([0, 0, 0, 1, 2])
+    mended = mend(Outlines([orient(piece) for piece in pieces], scores, np.zeros((5, 2), int)), crops)
+    assert np.array(mended.polygons) == pytest.approx(np.array([orient(p) for p in (box(10, 150), *pieces[3:])]))

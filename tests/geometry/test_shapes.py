@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from charnet_d2 import Character, Word
 from charnet_d2 import geometry as geo
-from charnet_d2.geometry.crops import STRIP_HEIGHT, Strip, pack
-from charnet_d2.text.orientation import character_quads, word_ribbon
+from charnet_d2.geometry.crops import CROP_HEIGHT, Crop, pack
+from charnet_d2.text.orientation import character_quads, oriented_polygon
 from charnet_d2.text.reading_order import group_lines
 
 angles = st.floats(-np.pi, np.pi)
@@ -49,10 +49,10 @@ def test_cover_agrees_with_shapely(width, height, angle):
 
 
 @given(st.floats(-1, 1), st.integers(0, 3), st.booleans())
-def test_any_start_corner_and_winding_give_the_same_ribbon(angle, start, reverse):
+def test_any_start_corner_and_winding_give_the_same_polygon(angle, start, reverse):
     corners = quad(100, 100, 70, 20, angle)
     drawn = np.roll(corners[::-1] if reverse else corners, start, axis=0)
-    assert word_ribbon(Word("coffee", drawn)) == pytest.approx(corners)
+    assert oriented_polygon(Word("coffee", drawn)) == pytest.approx(corners)
     assert character_quads([drawn], [corners])[0] == pytest.approx(corners)
 
 
@@ -60,48 +60,48 @@ def test_any_start_corner_and_winding_give_the_same_ribbon(angle, start, reverse
 def test_character_boxes_settle_the_direction(angle, start):
     corners, step = quad(100, 100, 40, 20, angle), 10 * np.array([np.cos(angle), np.sin(angle)])
     chars = tuple(Character("a", quad(*(100 + side * step), 20, 20, angle)) for side in (-1, 1))
-    assert word_ribbon(Word("aa", np.roll(corners, start, axis=0), chars=chars)) == pytest.approx(corners)
+    assert oriented_polygon(Word("aa", np.roll(corners, start, axis=0), chars=chars)) == pytest.approx(corners)
 
 
 @given(st.floats(1, 3), st.integers(4, 9), st.integers(4, 9), st.integers(0, 17), st.booleans())
 def test_curves_with_any_point_count_run_left_to_right(sweep, top_points, bottom_points, start, reverse):
     outline = arc(sweep, top_points, bottom_points)
-    ribbon = word_ribbon(Word("restaurant", np.roll(outline[::-1] if reverse else outline, start, axis=0)))
-    assert ribbon[[0, -1]] == pytest.approx(outline[[0, -1]], abs=0.01)
-    assert geo.rails(ribbon)[0][-1] == pytest.approx(outline[top_points - 1], abs=0.01)
+    polygon = oriented_polygon(Word("restaurant", np.roll(outline[::-1] if reverse else outline, start, axis=0)))
+    assert polygon[[0, -1]] == pytest.approx(outline[[0, -1]], abs=0.01)
+    assert geo.rails(polygon)[0][-1] == pytest.approx(outline[top_points - 1], abs=0.01)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=9))
 def test_bow_ties_and_collapsed_polygons_stay_finite(points):
-    ribbon = word_ribbon(Word("text", 5 * np.array(points, np.float32)))
-    strip = Strip(ribbon)
-    assert np.isfinite(strip.from_picture(ribbon)).all()
-    assert strip.cut(np.zeros((50, 50, 3), np.uint8)).shape == (STRIP_HEIGHT, strip.width, 3)
+    polygon = oriented_polygon(Word("text", 5 * np.array(points, np.float32)))
+    crop = Crop(polygon)
+    assert np.isfinite(crop.from_picture(polygon)).all()
+    assert crop.cut(np.zeros((50, 50, 3), np.uint8)).shape == (CROP_HEIGHT, crop.width, 3)
 
 
-@pytest.mark.parametrize("ribbon", [quad(200, 200, 150, 30, 2.0), quad(200, 200, 300, 150, 0.2), arc(2.5)])
-def test_a_strip_shows_each_point_where_it_maps_it(ribbon):
-    strip = Strip(ribbon)
-    place = np.array([[0.3 * strip.width, 11.0]])
-    x, y = strip.to_picture(place)[0]
-    assert strip.from_picture(np.array([[x, y]])) == pytest.approx(place, abs=1.5)
+@pytest.mark.parametrize("polygon", [quad(200, 200, 150, 30, 2.0), quad(200, 200, 300, 150, 0.2), arc(2.5)])
+def test_a_crop_shows_each_point_where_it_maps_it(polygon):
+    crop = Crop(polygon)
+    place = np.array([[0.3 * crop.width, 11.0]])
+    x, y = crop.to_picture(place)[0]
+    assert crop.from_picture(np.array([[x, y]])) == pytest.approx(place, abs=1.5)
     rows, columns = np.mgrid[:400, :400] + 0.5
     spot = np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 50) * 255
-    crop = strip.cut(spot.astype(np.uint8)[..., None].repeat(3, 2))[..., 0]
-    assert np.argwhere(crop > crop.max() - 20).mean(0)[::-1] + 0.5 == pytest.approx(place[0], abs=0.7)
+    pixels = crop.cut(spot.astype(np.uint8)[..., None].repeat(3, 2))[..., 0]
+    assert np.argwhere(pixels > pixels.max() - 20).mean(0)[::-1] + 0.5 == pytest.approx(place[0], abs=0.7)
 
 
 def test_packing_wraps_rows():
-    canvas, corners = pack([np.full((STRIP_HEIGHT, width, 3), width, np.uint8) for width in (60, 40, 12)], 100)
-    assert corners.tolist() == [[0, 0], [60, 0], [0, STRIP_HEIGHT]]
-    assert canvas[[0, 0, STRIP_HEIGHT], [59, 60, 11], 0].tolist() == [60, 40, 12]
+    canvas, corners = pack([np.full((CROP_HEIGHT, width, 3), width, np.uint8) for width in (60, 40, 12)], 100)
+    assert corners.tolist() == [[0, 0], [60, 0], [0, CROP_HEIGHT]]
+    assert canvas[[0, 0, CROP_HEIGHT], [59, 60, 11], 0].tolist() == [60, 40, 12]
 
 
 @given(angles)
 def test_reading_order_turns_with_the_text(angle):
     places = [(100, 31), (0, 0), (0, 29), (100, 2), (50, 60)]
-    ribbons = [geo.transform_points(quad(x, y, 80, 20), geo.rotation(angle)) for x, y in places]
-    assert group_lines(ribbons) == [[1, 3], [2, 0], [4]]
+    polygons = [geo.transform_points(quad(x, y, 80, 20), geo.rotation(angle)) for x, y in places]
+    assert group_lines(polygons) == [[1, 3], [2, 0], [4]]
 
 
 def test_a_sloping_sign_stays_one_line():

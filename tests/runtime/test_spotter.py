@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter, Word
 from charnet_d2.decoding.maps import select_cells
-from charnet_d2.decoding.readings import Reading
+from charnet_d2.decoding.readings import Candidate
 from charnet_d2.evaluation.protocols import score_pairs
 from charnet_d2.reading.first_pass import first_pass
 
@@ -117,7 +117,7 @@ def test_a_page_of_prose(spotter, size, font_size):
 def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypatch):
     image, truth = draw_lines(["Refreshments"])
     short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
-    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [Reading.unread(short, 0.9)])
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [Candidate.unread(short, 0.9)])
     assert_words(spotter(image), truth)
 
 
@@ -125,7 +125,7 @@ def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypat
 def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radius):
     image, quads = draw_arc("HARBOUR", radius)
     assert spotter(image).text == "HARBOUR"
-    piece = Reading.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
+    piece = Candidate.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
     monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [piece])
     assert spotter(image).text == "HARBOUR"
 
@@ -133,7 +133,7 @@ def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radi
 def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch):
     image, truth = turn(*draw_lines(["SALE NOW ON"]), 180)
     outlines = [*(word.polygon for word in truth[:2]), np.roll(truth[2].polygon, 2, axis=0)]
-    found = [Reading.unread(outline.astype(np.float32), 0.9) for outline in outlines]
+    found = [Candidate.unread(outline.astype(np.float32), 0.9) for outline in outlines]
     monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: found)
     assert spotter(image).text == "SALE NOW ON"
 

@@ -40,7 +40,7 @@ def test_character_boxes_hold_all_the_ink_and_none_is_empty(set_block, monkeypat
 def test_curved_words_keep_clear_of_each_other():
     font, lines = fonts.Font(None), [["HARBOUR", "Quay"], ["Fish", "MARKET", "24"], ["Est."]]
     for seed in range(100):
-        shapes = [shapely.Polygon(ribbon) for ribbon in curves.set_curved(lines, font, Random(seed)).ribbons]
+        shapes = [shapely.Polygon(polygon) for polygon in curves.set_curved(lines, font, Random(seed)).polygons]
         assert shapely.union_all(shapes).area > 0.99 * sum(shape.area for shape in shapes)
 
 
