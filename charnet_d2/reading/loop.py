@@ -1,6 +1,6 @@
 """From a picture to its words: first passes, second looks, merging, then the filters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -12,16 +12,18 @@ from .. import geometry as geo
 from ..decoding.correction import correct
 from ..decoding.lexicon import Lexicon
 from ..decoding.readings import Candidate
+from ..errors import InputError
 from ..geometry.crops import Crop
 from ..geometry.phrases import corners, find_phrases, join, lengthen
+from ..text.orientation import orientations
 from ..text.reading_order import group_lines
 from ..text.results import Word
 from ..text.spelling import Speller
 from .arcs import find_arcs
 from .first_pass import first_pass
 from .merging import merge
-from .network import Network
-from .second_look import look_again
+from .network import Constrained, Network
+from .second_look import look_again, read_within
 from .settings import ReadingSettings
 from .voting import vote
 
@@ -45,13 +47,18 @@ class Found(NamedTuple):
 
 class ReadingLoop:
     def __init__(self, network: Network, settings: ReadingSettings) -> None:
-        self.network, self.settings = network, settings
-        self._speller = Speller(network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
+        if unknown := "".join(symbol for symbol in "".join(settings.allow.split()) if symbol not in network.alphabet):
+            raise InputError(f"the setting allow has characters that these weights cannot read: {unknown!r}")
+        self.network, self.settings = Constrained(network, settings.allow) if settings.allow else network, settings
+        self._speller = Speller(self.network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
 
     def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> Found:
         """Read a BGR picture."""
         found = self.read(image)
-        if lexicon is None:
+        if self.settings.detect_only:
+            kept = [Candidate.unread(c.polygon, c.detection) for c in found if self._is_detected(c)]
+            kept = [replace(c, score=c.detection) for c in kept]
+        elif lexicon is None:
             kept = [reading for reading in found if reading.text and self._is_legible(reading)]
         else:
             symbols = self.network.alphabet.symbols
@@ -59,6 +66,20 @@ class ReadingLoop:
         lines = group_lines([reading.polygon for reading in kept])
         words = tuple(kept[index].to_word() for line in lines for index in line)
         return Found(words, tuple(Word("", r.polygon, r.detection) for r in found if self._is_detected(r)))
+
+    def read_regions(
+        self, image: np.ndarray, polygons: Sequence[np.ndarray], lexicon: Lexicon | None = None
+    ) -> tuple[Word, ...]:
+        """One word for each polygon, however it was drawn. Its text has spaces, or is empty, if need be."""
+        ways = [orientations(polygon) for polygon in polygons]
+        read = iter(read_within(self.network, image, [Crop(way) for turns in ways for way in turns]))
+        words = []
+        for polygon, turns in zip(polygons, ways, strict=True):
+            best = max([next(read) for _ in turns], key=lambda c: len(c.text) * _credit([c], np.array([1, 0])))
+            if lexicon is not None and best.text:
+                best = correct(best, lexicon, self.network.alphabet.symbols) or best
+            words.append(replace(best.to_word(), polygon=polygon))
+        return tuple(words)
 
     def read(self, image: np.ndarray) -> list[Candidate]:
         if min(image.shape[:2]) < geo.STRIDE:

@@ -1,5 +1,6 @@
 """What decoding needs of a network, whichever library runs it."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import cv2
@@ -19,6 +20,24 @@ class Network(Protocol):
 
     def maps(self, image: np.ndarray, characters: bool) -> Maps:
         """Run on a uint8 BGR picture whose sides are multiples of `size_multiple`."""
+
+
+class Constrained:
+    """A network that knows only the allowed characters."""
+
+    def __init__(self, network: Network, allow: str) -> None:
+        self._network, self.size_multiple = network, network.size_multiple
+        self._classes = sorted(set(network.alphabet.encode("".join(allow.split()))))
+        self.alphabet = Alphabet("".join(network.alphabet.symbols[label] for label in self._classes))
+
+    def maps(self, image: np.ndarray, characters: bool) -> Maps:
+        maps = self._network.maps(image, characters)
+        if maps.class_logits is None:
+            return maps
+        # A letter that is allowed in one case only stands for both.
+        others = self._network.alphabet.other_case[self._classes]
+        borrowed = np.where(np.isin(others, self._classes), -np.inf, maps.class_logits[:, others])
+        return replace(maps, class_logits=np.logaddexp(maps.class_logits[:, self._classes], borrowed))
 
 
 def run_padded(network: Network, image: np.ndarray, characters: bool) -> Maps:

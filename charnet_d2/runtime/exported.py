@@ -33,9 +33,15 @@ _CORE = openvino.Core()
 
 
 class ExportedNetwork:
-    """A `reading.network.Network`. Threads may share it."""
+    """A `reading.network.Network`. Several threads may call it at once.
 
-    def __init__(self, path: Path) -> None:
+    Args:
+        threads: the most cores that it uses, over all callers. The default is all.
+        streams: how many runs share those cores at a time. One is quickest for a lone caller; one for each of
+            several callers gives the most pictures a second.
+    """
+
+    def __init__(self, path: Path, threads: int | None = None, streams: int = 1) -> None:
         if not path.stat().st_size:
             raise InputError(f"{path}: the weights file is empty")
         try:
@@ -51,10 +57,12 @@ class ExportedNetwork:
         outputs = {name: output for output in model.outputs for name in output.get_names()}
         wanted = [outputs.get(FIRST_PASS, outputs["words"])], [outputs[name] for name in OUTPUTS if name in outputs]
         graphs = (openvino.Model(chosen, model.get_parameters()) for chosen in wanted)
-        self._requests = [_CORE.compile_model(graph, "CPU", OPTIONS).create_infer_request() for graph in graphs]
-        self._lock = threading.Lock()
+        options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
+        self._models = [_CORE.compile_model(graph, "CPU", options) for graph in graphs]
+        self._caller = threading.local()
 
     def maps(self, image: np.ndarray, characters: bool) -> Maps:
-        with self._lock:  # The outputs are views of the request's own memory.
-            outputs = self._requests[characters].infer(image[None], share_inputs=True, share_outputs=True)
-            return select_cells({name: batch[0] for name, batch in zip(OUTPUTS, outputs.values(), strict=False)})
+        if not hasattr(self._caller, "requests"):  # The outputs are views of a request's own memory.
+            self._caller.requests = [model.create_infer_request() for model in self._models]
+        outputs = self._caller.requests[characters].infer(image[None], share_inputs=True, share_outputs=True)
+        return select_cells({name: batch[0] for name, batch in zip(OUTPUTS, outputs.values(), strict=False)})

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -42,7 +41,7 @@ class TextSpotter:
     ) -> None:
         self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
         network, stored = _load(weights, device)
-        self.loop = ReadingLoop(network, replace(stored.with_preset(preset), **settings))
+        self.loop = ReadingLoop(network, stored.with_preset(preset).changed(**settings))
 
     def __call__(self, image: ImageSource) -> Page:
         """The words, in reading order, of a path, a PIL image or a BGR array."""
