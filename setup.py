@@ -15,6 +15,7 @@ setup(
         "openvino>=2025.0",
         "openvino-telemetry>=2026.5.1",  # OpenVINO brings it in, and 2025's ignores our opt-out.
         "pillow>=10.1",
+        "pypdfium2",
         "rapidfuzz",
         "shapely>=2.1",
         "simplejpeg>=1.7",

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from .errors import InputError, training_packages
-from .text.results import Character, Page, Word
+from .text.results import Character, Line, Page, Word
 
 _MODULES = {
     "TextSpotter": "runtime.spotter",
@@ -16,7 +16,7 @@ _MODULES = {
     "register_text_dataset": "data.catalog",
     "TextVisualizer": "data.visualizer",
 }
-__all__ = ["Character", "InputError", "Page", "Word"]
+__all__ = ["Character", "InputError", "Line", "Page", "Word"]
 
 
 def __getattr__(name: str) -> Any:

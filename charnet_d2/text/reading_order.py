@@ -6,6 +6,13 @@ import numpy as np
 
 from .. import geometry as geo
 from ..geometry.phrases import SAME_LINE, chain_neighbours, corners
+from .outlines import paired
+
+Block = list[list[int]]  # its lines, each as the indexes of its words
+
+
+def find_blocks(polygons: Sequence[np.ndarray]) -> list[Block]:
+    return [group_lines([paired(polygon) for polygon in polygons])] if len(polygons) else []
 
 
 def group_lines(polygons: Sequence[np.ndarray]) -> list[list[int]]:
