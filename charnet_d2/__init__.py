@@ -14,6 +14,7 @@ _MODULES = {
     "add_charnet_config": "config",
     "get_config": "config",
     "register_text_dataset": "data.catalog",
+    "TextDatasetMapper": "data.mapper",
     "TextVisualizer": "data.visualizer",
 }
 __all__ = ["Character", "InputError", "Line", "Page", "Word"]

@@ -12,6 +12,7 @@ from iopath.common.file_io import g_pathmgr
 
 from . import modeling  # noqa: F401  (registers the model's parts)
 from .data.catalog import register_builtin_datasets
+from .engine.migration import CONFIG_VERSION, merge_config_file
 from .engine.weights import WeightsHandler
 from .errors import InputError
 from .reading.settings import ReadingSettings
@@ -28,6 +29,8 @@ for _manager in (PathManager, g_pathmgr):
 
 def add_charnet_config(cfg: CfgNode) -> None:
     """Add CharNet's keys to a detectron2 config. The defaults are those of the paper's models."""
+    # Tells a saved config from those of earlier releases, which `load_config` migrates.
+    cfg.CHARNET_VERSION = CONFIG_VERSION
     _add_model(cfg)
     _add_data(cfg)
     _add_training(cfg)
@@ -60,7 +63,7 @@ def load_config(path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
         raise InputError(f"{path}: no such config file")
     cfg = default_config()
     try:
-        cfg.merge_from_file(str(path))
+        merge_config_file(cfg, path)
         cfg.merge_from_list(list(overrides))
     except (AssertionError, KeyError, ValueError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
@@ -115,6 +118,9 @@ def _add_model(cfg: CfgNode) -> None:
 
 
 def _add_data(cfg: CfgNode) -> None:
+    # For each of DATASETS.TRAIN, its part of the labelled pictures drawn. Empty draws all pictures equally often.
+    cfg.DATASETS.TRAIN_WEIGHTS = []
+    cfg.INPUT.RANDOM_FLIP = "none"
     crop = cfg.INPUT.TEXT_CROP = CfgNode()
     # The side of a training picture; a multiple of 32.
     crop.SIZE = 640
@@ -125,6 +131,8 @@ def _add_data(cfg: CfgNode) -> None:
     crop.TURNED = 0.0
     # The share of crops that are not aimed at a word.
     crop.ANYWHERE = 0.2
+    # Crops from each picture that is loaded. Loading costs more than cropping.
+    crop.PER_PICTURE = 1
     # The share of training pictures that are canvases of straightened words. The second look needs some.
     cfg.INPUT.CANVAS_SHARE = 0.0
     # The share of the other pictures that train the character branch too. Fewer make a step faster.
@@ -153,7 +161,7 @@ def _add_data(cfg: CfgNode) -> None:
 def _add_training(cfg: CfgNode) -> None:
     # "SGD" (detectron2's), "AdamW", or "Muon" (AdamW for all but the hidden convolutions).
     cfg.SOLVER.OPTIMIZER = "AdamW"
-    # The rate holds for this share of the run, then decays polynomially to zero.
+    # Under WarmupMultiStepLR with no STEPS, the rate holds for this share of the run, then decays polynomially to zero.
     cfg.SOLVER.HOLD = 0.0
     cfg.SOLVER.POLY_POWER = 0.9
     # Start that schedule afresh at each of RELABEL.STEPS, as the paper's steps do.

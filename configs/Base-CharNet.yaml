@@ -10,4 +10,10 @@ INPUT:
   FORMAT: RGB
   # The model sizes pictures itself, by MODEL.CHARNET.READING.
   MIN_SIZE_TEST: 0
+DATALOADER:
+  # Pictures without text teach what is not text.
+  FILTER_EMPTY_ANNOTATIONS: false
+SOLVER:
+  # With no steps, CharNetTrainer lowers the rate by HOLD and POLY_POWER.
+  STEPS: []
 VERSION: 2

@@ -18,9 +18,11 @@ SYNTH:
     "k*", "v*", "*9.jpg",
   ]
 SOLVER:
+  AMP:
+    ENABLED: true
   MAX_ITER: 14000
 RELABEL:
   STEPS: [1000, 2000, 3000, 5000, 8000, 11000]
 TEST:
   EVAL_PERIOD: 1000
-OUTPUT_DIR: output/lite
+OUTPUT_DIR: output/lite_from_imagenet

@@ -1,6 +1,6 @@
 """Make trained weights the embedded model: half-precision safetensors, and int8 ONNX.
 
-Example: python tools/embed_weights.py output/lite/model_final.safetensors
+Example: python tools/embed_weights.py output/lite_from_imagenet/model_final.safetensors
 """
 
 import argparse

@@ -14,8 +14,8 @@ from detectron2.utils.env import seed_all_rng
 
 from charnet_d2 import Page
 from charnet_d2.config import load_config
-from charnet_d2.data.mapper import TextDatasetMapper
-from charnet_d2.data.regions import build_regions
+from charnet_d2.data.mapper import Sample, TextDatasetMapper
+from charnet_d2.data.scenes import render_scene
 from charnet_d2.engine.solver import build_lr_scheduler, build_optimizer
 from charnet_d2.errors import exit_on_bad_input
 from charnet_d2.evaluation.protocols import score_pairs
@@ -38,11 +38,8 @@ def overfit(cfg: CfgNode, steps: int, pictures: int = 3, size: int = 128) -> tup
     mapper, model = TextDatasetMapper(cfg, True), build_model(cfg)
     curved = 0.7 if cfg.MODEL.CHARNET.HEAD.DIRECTION_FIELD else 0
     renderer = Renderer(style=Style(heights=(13, 18), curved=curved, stacked=0, degraded=0))
-    scenes = [renderer.render(size, size, Random(seed)) for seed in range(pictures)]
-    batch = [
-        mapper.to_input(image, build_regions(words, [word.polygon for word in words], model.alphabet, False))
-        for image, words in scenes
-    ]
+    scenes = [render_scene(renderer, size, model.alphabet, Random(seed)) for seed in range(pictures)]
+    batch = [mapper.to_input(Sample(scene.image, scene.regions)) for scene in scenes]
     optimizer = build_optimizer(cfg, model)
     scheduler = build_lr_scheduler(cfg, optimizer)
     for _ in range(steps):
@@ -50,7 +47,7 @@ def overfit(cfg: CfgNode, steps: int, pictures: int = 3, size: int = 128) -> tup
         torch.stack(list(model(batch).values())).sum().backward()
         optimizer.step()
         scheduler.step()
-    pairs = [(Page("", words), Page("", model.eval().loop(image)[0])) for image, words in scenes]
+    pairs = [(Page("", tuple(scene.words)), Page("", model.eval().loop(scene.image)[0])) for scene in scenes]
     scores = score_pairs("e2e", pairs)
     return 100 * scores.f, scores.truth_count
 

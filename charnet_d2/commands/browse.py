@@ -4,12 +4,14 @@ Example: charnet browse photos/labels.jsonl --output seen/
 """
 
 import argparse
+from itertools import islice
 from pathlib import Path
 from random import Random
 
 from ..errors import training_packages
 from ..images import write_image
 from ..output.overlay import draw_words
+from ..text.alphabet import Alphabet
 from .options import positive, require_unused
 
 
@@ -28,22 +30,19 @@ def run(args: argparse.Namespace) -> int:
     with training_packages("charnet browse"):
         from ..config import get_config, load_config
         from ..data.regions import regions_to_words
-        from ..data.stream import build_stream
+        from ..data.stream import training_samples
 
     require_unused(args.output)
     cfg = load_config(args.config_file) if args.config_file else get_config("finetune")
     if args.dataset:
-        cfg.DATASETS.TRAIN = (args.dataset,)
+        cfg.DATASETS.TRAIN, cfg.DATASETS.TRAIN_WEIGHTS = (args.dataset,), []
         cfg.SYNTH.SCENE_SHARE = cfg.SYNTH.WORD_SHARE = 0.0
-    stream = build_stream(cfg)
+    samples, alphabet = training_samples(cfg, Random(0)), Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET)
     args.output.mkdir(parents=True, exist_ok=True)
-    for number, ((image, regions), _) in zip(range(args.count), stream.crops(Random(0)), strict=False):
+    for number, (image, regions, _) in enumerate(islice(samples, args.count)):
         # Doubled, so that captions and boxes leave the text visible.
         doubled = image.repeat(2, axis=0).repeat(2, axis=1)
         regions["quad"] *= 2
-        write_image(
-            args.output / f"{number:04}.jpg",
-            draw_words(doubled, regions_to_words(regions, stream.mapper.alphabet)),
-        )
+        write_image(args.output / f"{number:04}.jpg", draw_words(doubled, regions_to_words(regions, alphabet)))
     print(f"wrote {args.count} pictures to {args.output}")
     return 0

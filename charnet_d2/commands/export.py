@@ -28,15 +28,15 @@ def run(args: argparse.Namespace) -> int:
         from detectron2.utils.env import seed_all_rng
 
         from ..config import load_config
-        from ..data.stream import build_stream
+        from ..data.stream import training_samples
         from ..runtime.export import export_model
         from ..runtime.trained import load_model
 
         calibration = None
         if args.int8:
             seed_all_rng(0)
-            crops = build_stream(load_config(args.int8)).crops(Random(0))
-            calibration = (image for (image, _), _ in islice(crops, _CALIBRATION_PICTURES))
+            samples = training_samples(load_config(args.int8), Random(0))
+            calibration = (sample.image for sample in islice(samples, _CALIBRATION_PICTURES))
         export_model(load_model(args.weights), args.output, calibration)
     print(f"wrote {args.output}")
     return 0

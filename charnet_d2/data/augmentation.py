@@ -32,7 +32,7 @@ class AffineTransform(T.Transform):
         factor = min(math.ceil(0.6 / math.sqrt(np.linalg.det(self.matrix))), 4)
         matrix = geo.for_opencv(np.diag([factor, factor, 1]) @ self.matrix)
         warped = cv2.warpAffine(img, matrix[:2], (self.size * factor,) * 2, borderValue=(128, 128, 128))
-        return cv2.resize(warped, (self.size, self.size), interpolation=cv2.INTER_AREA)
+        return cv2.resize(warped, (self.size, self.size), interpolation=cv2.INTER_AREA) if factor > 1 else warped
 
     def apply_coords(self, coords: np.ndarray) -> np.ndarray:
         return geo.transform_points(coords, self.matrix)

@@ -7,6 +7,7 @@ area, since that is where a slightly wrong mask ends up.
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from .. import geometry as geo
 from ..text.alphabet import UNKNOWN
@@ -44,9 +45,9 @@ def character_targets(regions: np.ndarray, height: int, width: int) -> np.ndarra
     return _build(regions, rects, unread, (kind == Kind.CHARACTER) & ~unread, height, width)
 
 
-def stack_targets(targets: Sequence[np.ndarray], shape: Sequence[int]) -> np.ndarray:
-    """A batch of (rows, columns) maps. The padding of smaller ones is ignored."""
-    batch = np.zeros((len(targets), *shape, CHANNELS), np.float32)
+def stack_targets(targets: Sequence[torch.Tensor], shape: Sequence[int], device: torch.device) -> torch.Tensor:
+    """A batch of (rows, columns) maps, from targets on any device. The padding of smaller ones is ignored."""
+    batch = torch.zeros(len(targets), *shape, CHANNELS, device=device)
     batch[..., LABEL] = UNKNOWN
     for padded, target in zip(batch, targets, strict=True):
         padded[: target.shape[0], : target.shape[1]] = target

@@ -1,42 +1,42 @@
-"""Refuses training settings that would fail late, or quietly train something else than was meant."""
-
-from collections.abc import Callable
-from operator import attrgetter
-from typing import Any
+"""Refuses settings of a run that would fail late, or do nothing."""
 
 from detectron2.config import CfgNode
 
-from ..errors import InputError
+from ..data.checks import refuse_changed, require
 
-_RULES: list[tuple[str, Callable[[Any], bool], list[str]]] = [
-    (
-        "from 0 to 1",
-        lambda share: 0 <= share <= 1,
-        [
-            "INPUT.CANVAS_SHARE",
-            "INPUT.READ_SCENES",
-            "INPUT.TEXT_CROP.ANYWHERE",
-            "INPUT.TEXT_CROP.TURNED",
-            "SOLVER.HOLD",
-            "SYNTH.SCENE_SHARE",
-            "SYNTH.WORD_SHARE",
-        ],
-    ),
-    (
-        "positive",
-        lambda number: number > 0,
-        ["INPUT.TEXT_CROP.SIZE", "SOLVER.CHECKPOINT_PERIOD", "SOLVER.IMS_PER_BATCH", "SOLVER.MAX_ITER"],
-    ),
-    (
-        "two positive heights in rising order",
-        lambda pair: len(pair) == 2 and 0 < pair[0] <= pair[1],
-        ["INPUT.TEXT_CROP.WORD_HEIGHTS", "SYNTH.HEIGHTS"],
-    ),
-]
+_RCNN_PARTS = (
+    "ANCHOR_GENERATOR",
+    "KEYPOINT_ON",
+    "LOAD_PROPOSALS",
+    "PANOPTIC_FPN",
+    "PROPOSAL_GENERATOR",
+    "RETINANET",
+    "ROI_BOX_CASCADE_HEAD",
+    "ROI_BOX_HEAD",
+    "ROI_HEADS",
+    "ROI_KEYPOINT_HEAD",
+    "ROI_MASK_HEAD",
+    "RPN",
+    "SEM_SEG_HEAD",
+)
+# Stock keys that a run has no use for, and what to do instead.
+UNUSED_RUN_KEYS = {
+    **{f"MODEL.{part}": "its head and thresholds are under MODEL.CHARNET" for part in _RCNN_PARTS},
+    **dict.fromkeys(("DATASETS.PROPOSAL_FILES_TRAIN", "DATASETS.PROPOSAL_FILES_TEST"), "it takes no proposals"),
+    "TEST.AUG": "several MODEL.CHARNET.READING.MEGAPIXELS make it multi-scale",
+    "TEST.DETECTIONS_PER_IMAGE": "it reports every word",
+    "TEST.KEYPOINT_OKS_SIGMAS": "it finds no keypoints",
+    "TEST.PRECISE_BN": "SOLVER.AVERAGE_STEPS steadies the batch statistics",
+    "VIS_PERIOD": "`charnet browse` draws the training pictures",
+}
+SGD_KEYS = dict.fromkeys(
+    (f"SOLVER.{key}" for key in ("MOMENTUM", "NESTEROV", "BIAS_LR_FACTOR", "WEIGHT_DECAY_BIAS", "WEIGHT_DECAY_NORM")),
+    "it needs SOLVER.OPTIMIZER SGD",
+)
 
 
-def check_training_settings(cfg: CfgNode) -> None:
-    for wanted, holds, keys in _RULES:
-        for key in keys:
-            if not holds(value := attrgetter(key)(cfg)):
-                raise InputError(f"{key} is {value}, but must be {wanted}")
+def check_run_settings(cfg: CfgNode) -> None:
+    positive = "SOLVER.CHECKPOINT_PERIOD", "SOLVER.IMS_PER_BATCH", "SOLVER.MAX_ITER"
+    require(cfg, "positive", lambda number: number > 0, *positive)
+    require(cfg, "from 0 to 1", lambda share: 0 <= share <= 1, "SOLVER.HOLD")
+    refuse_changed(cfg, UNUSED_RUN_KEYS)

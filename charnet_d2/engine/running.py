@@ -15,8 +15,9 @@ from detectron2.utils.logger import setup_logger
 
 from ..errors import InputError
 from ..files import remove_unfinished
+from .checkpointer import TIMM_SCHEME
 from .relabel import LABELS_FILE
-from .weights import SCHEME
+from .weights import SCHEME, read_run_config
 
 _RESULTS = ("model_*.pth", "model_*.safetensors")
 _LOGS = ("last_checkpoint", "metrics.json", "events.out.*", LABELS_FILE)
@@ -40,6 +41,29 @@ def launch_ranks(main: Callable[[argparse.Namespace], Any], args: argparse.Names
         )
     else:
         launch(main, max(args.num_gpus, 1), args.num_machines, args.machine_rank, args.dist_url, args=(args,))
+
+
+def weights_to_evaluate(cfg: CfgNode, args: argparse.Namespace) -> str:
+    """What --eval-only scores. In a run's folder, that is never by mistake the weights that it started from."""
+    folder, named = Path(cfg.OUTPUT_DIR), cfg.MODEL.WEIGHTS
+    last, final = folder / "last_checkpoint", folder / "model_final.safetensors"
+    trained = folder / last.read_text().strip() if last.exists() else final
+    if not trained.exists() and not final.exists():
+        if not named or named.startswith(TIMM_SCHEME):
+            raise InputError(f"{args.config_file}: --eval-only needs trained weights; set MODEL.WEIGHTS")
+        return named
+    saved = read_run_config(folder)
+    is_start = not saved or named in ("", saved.MODEL.WEIGHTS)
+    is_typed = "MODEL.WEIGHTS" in (getattr(args, "opts", None) or ())
+    is_own = Path(named.removeprefix(SCHEME)).resolve().parent == folder.resolve()
+    if args.resume or (is_start and not is_typed and not is_own):
+        return str(trained if trained.exists() else final)
+    if is_own or (is_typed and not is_start):
+        return named
+    raise InputError(
+        f"{folder}: holds a trained model, but MODEL.WEIGHTS is {named};"
+        " give --resume to score that model, or another OUTPUT_DIR to score these weights"
+    )
 
 
 def prepare_run(cfg: CfgNode, args: argparse.Namespace) -> None:

@@ -1,10 +1,10 @@
 """detectron2's DefaultTrainer, made to run on CPUs too, to resume whole, and to relabel."""
 
-import copy
 import logging
 import re
 import weakref
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,15 @@ from torch.nn.parallel import DistributedDataParallel
 from ..data.catalog import load_dataset, record_to_page
 from ..data.mapper import TextDatasetMapper
 from ..data.stream import TrainingBatches, build_stream
+from ..errors import InputError
 from ..evaluation.coco import COCOTextEvaluator
 from ..evaluation.evaluator import TextEvaluator
 from ..modeling.precision import has_fast_bfloat16
 from . import solver
 from .checkpointer import AtomicCheckpointer, initialise, load_weights
-from .checks import check_training_settings
+from .checks import check_run_settings
 from .hooks import AverageWeights, ExportWeights
-from .relabel import RelabelHook
+from .relabel import RelabelHook, replace_loader
 from .weights import describe, read_weights
 
 _RECORDS_SURVEYED = 20_000
@@ -42,22 +43,23 @@ class CharNetTrainer(DefaultTrainer):
     def __init__(self, cfg: CfgNode) -> None:
         # DefaultTrainer's constructor assumes CUDA wherever there are several ranks.
         TrainerBase.__init__(self)
-        check_training_settings(cfg)
+        check_run_settings(cfg)
         self.cfg = cfg = self.auto_scale_workers(cfg, comm.get_world_size())
         for name in cfg.DATASETS.TEST:  # Fail now, not after hours of training.
             load_dataset(name)
             self.build_evaluator(cfg, name)
-        self.batches = self.build_train_loader(cfg)
+        loader = self.build_train_loader(cfg)
         self.live = model = self.build_model(cfg)
-        self.average = copy.deepcopy(model).eval().requires_grad_(False)
+        self._averaging = AverageWeights(model, cfg.SOLVER.AVERAGE_STEPS)
+        self.average = self._averaging.model
         optimizer = self.build_optimizer(cfg, model)
         on_cuda = model.device.type == "cuda"
         # The model uses bfloat16 by itself where it can. Older GPUs get float16, which needs a scaled loss.
-        loop = AMPTrainer if on_cuda and not has_fast_bfloat16(model.device) else SimpleTrainer
+        needs_scaling = cfg.SOLVER.AMP.ENABLED and on_cuda and not has_fast_bfloat16(model.device)
         if comm.get_world_size() > 1:
             device_ids = [torch.cuda.current_device()] if on_cuda else None
             model = DistributedDataParallel(model, device_ids, broadcast_buffers=False)
-        self._trainer = loop(model, self.batches, optimizer)
+        self._trainer = (AMPTrainer if needs_scaling else SimpleTrainer)(model, loader, optimizer)
         self.scheduler = self.build_lr_scheduler(cfg, optimizer)
         self.checkpointer = AtomicCheckpointer(
             self.average, cfg.OUTPUT_DIR, describe(cfg), cfg.SOLVER.KEEP_CHECKPOINTS, trainer=weakref.proxy(self)
@@ -69,7 +71,10 @@ class CharNetTrainer(DefaultTrainer):
     def resume_or_load(self, resume: bool = True) -> None:
         if resume and self.checkpointer.has_checkpoint():
             checkpoint = read_weights(self.checkpointer.get_checkpoint_file())
+            if "live_model" not in checkpoint.extras.get("trainer", ()):
+                raise InputError(f"{checkpoint.source}: another trainer wrote it; start from it as MODEL.WEIGHTS")
             load_weights(self.average, checkpoint)
+            self._averaging.load_state_dict(checkpoint.state)
             self.load_state_dict(checkpoint.extras["trainer"])
             self.start_iter = self.iter + 1
             logger.info(f"Resumed from {checkpoint.source} at iteration {self.start_iter}.")
@@ -79,11 +84,11 @@ class CharNetTrainer(DefaultTrainer):
         self.average.load_state_dict(self.live.state_dict())
 
     def after_train(self) -> None:
-        self.batches.stop_workers()
+        replace_loader(self, [])
         super().after_train()
 
     def state_dict(self) -> dict[str, Any]:
-        # detectron2 0.6 leaves out the optimiser, and every scheduler that torch 2 provides.
+        # detectron2 0.6 leaves out the optimiser, and the schedulers that torch 2 provides.
         return TrainerBase.state_dict(self) | {name: part.state_dict() for name, part in self._parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -110,22 +115,30 @@ class CharNetTrainer(DefaultTrainer):
 
         everywhere = [
             # It comes before the timer, which would otherwise count it into the time left.
-            RelabelHook(self.agreed_model, self.batches, cfg.RELABEL.STEPS, cfg.RELABEL.STRAIGHTEN, cfg.OUTPUT_DIR),
+            RelabelHook(cfg, self.agreed_model),
             hooks.IterationTimer(),
             hooks.LRScheduler(),
-            AverageWeights(self.live, self.average, cfg.SOLVER.AVERAGE_STEPS),
+            self._averaging,
             hooks.EvalHook(cfg.TEST.EVAL_PERIOD, evaluate),
         ]
         if not comm.is_main_process():
             return everywhere
-        dataset = f"{cfg.DATASETS.TEST[0]}/" if len(cfg.DATASETS.TEST) > 1 else ""
-        protocol = next((name for name in reversed(cfg.TEST.PROTOCOLS) if name != "coco"), "")
         return [
             *everywhere,
-            ExportWeights(self.average, cfg.OUTPUT_DIR, self.checkpointer.metadata, f"{dataset}{protocol}/f"),
+            ExportWeights(cfg, self.average),
             hooks.PeriodicCheckpointer(self.checkpointer, cfg.SOLVER.CHECKPOINT_PERIOD),
             hooks.PeriodicWriter(self.build_writers(), period=20),
         ]
+
+    @staticmethod
+    def auto_scale_workers(cfg: CfgNode, num_workers: int) -> CfgNode:
+        scaled = DefaultTrainer.auto_scale_workers(cfg, num_workers)
+        if scaled is not cfg:
+            factor = cfg.SOLVER.REFERENCE_WORLD_SIZE / num_workers
+            steps = [round(step * factor) for step in cfg.RELABEL.STEPS]
+            scaled.merge_from_list(["RELABEL.STEPS", steps])
+            scaled.merge_from_list(["SOLVER.AVERAGE_STEPS", round(cfg.SOLVER.AVERAGE_STEPS * factor)])
+        return scaled
 
     @classmethod
     def build_model(cls, cfg: CfgNode) -> nn.Module:
@@ -140,8 +153,9 @@ class CharNetTrainer(DefaultTrainer):
         return solver.build_lr_scheduler(cfg, optimizer)
 
     @classmethod
-    def build_train_loader(cls, cfg: CfgNode) -> TrainingBatches:
-        return TrainingBatches(build_stream(cfg), cfg.SOLVER.IMS_PER_BATCH, cfg.DATALOADER.NUM_WORKERS)
+    def build_train_loader(cls, cfg: CfgNode) -> Iterable[Any]:
+        workers, grouped = cfg.DATALOADER.NUM_WORKERS, cfg.DATALOADER.ASPECT_RATIO_GROUPING
+        return TrainingBatches(build_stream(cfg), cfg.SOLVER.IMS_PER_BATCH, workers, grouped)
 
     @classmethod
     def build_test_loader(cls, cfg: CfgNode, dataset_name: str) -> Any:
@@ -158,13 +172,13 @@ class CharNetTrainer(DefaultTrainer):
         return DatasetEvaluators(evaluators)
 
     def _report_unknown_characters(self) -> None:
-        records, alphabet = self.batches.stream.records, self.live.alphabet
-        surveyed = range(0, len(records), len(records) // _RECORDS_SURVEYED + 1)
-        words = (word for index in surveyed for word in record_to_page(records[index]) if not word.ignored)
-        unknown = Counter(glyph for word in words for glyph in word.glyphs if glyph not in alphabet)
+        datasets, alphabet = map(load_dataset, self.cfg.DATASETS.TRAIN), self.live.alphabet
+        surveyed = [records[:: len(records) // _RECORDS_SURVEYED + 1] for records in datasets]
+        words = (word for records in surveyed for record in records for word in record_to_page(record))
+        unknown = Counter(glyph for word in words if not word.ignored for glyph in word.glyphs if glyph not in alphabet)
         if unknown:
             commonest = " ".join(f"{glyph} ({count})" for glyph, count in unknown.most_common(20))
             logger.warning(
-                f"{unknown.total()} characters in {len(surveyed)} training pictures are outside the alphabet,"
-                f" and recognition ignores them: {commonest}"
+                f"{unknown.total()} characters in {sum(map(len, surveyed))} training pictures are outside the"
+                f" alphabet, and recognition ignores them: {commonest}"
             )

@@ -12,17 +12,20 @@ from typing import Any
 
 import safetensors.torch
 import torch
+import yaml
 from detectron2.config import CfgNode, get_cfg
 from detectron2.utils.file_io import PathHandler
 from torch import Tensor
 
-from ..errors import InputError
+from ..data.checks import flatten
+from ..errors import InputError, blame
 from ..files import write_atomically
 from ..text.alphabet import Alphabet
 
 FORMAT_VERSION = 1
 SCHEME = "charnet://"
 METADATA_KEY = "charnet"
+CONFIG_FILE = "config.yaml"
 _FOREIGN_KEYS = {"MODEL.WEIGHTS", "MODEL.DEVICE"}
 
 
@@ -41,7 +44,7 @@ class Weights:
     def configure(self, cfg: CfgNode) -> None:
         """Set the model's keys to those that these weights were trained with."""
         if not self.settings:
-            raise InputError(f"{self.source}: not CharNet weights: it carries no model settings")
+            raise InputError(f"{self.source}: carries no CharNet settings, and has no {CONFIG_FILE} beside it")
         for key, value in self.settings.items():
             *parents, name = key.split(".")
             node = cfg
@@ -51,16 +54,21 @@ class Weights:
 
 
 def describe(cfg: CfgNode) -> str:
-    """The metadata to store. detectron2's defaults are left out, because its versions differ in them."""
-    stock = _flatten(get_cfg().MODEL, "MODEL")
-    settings = {
-        key: value
-        for key, value in _flatten(cfg.MODEL, "MODEL").items()
-        if key not in _FOREIGN_KEYS and (key not in stock or stock[key] != value)
-    }
-    settings["MODEL.CHARNET.ALPHABET"] = Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET).symbols
-    settings["INPUT.FORMAT"] = cfg.INPUT.FORMAT
-    return json.dumps({"format_version": FORMAT_VERSION, "settings": settings})
+    """The metadata to store."""
+    return json.dumps({"format_version": FORMAT_VERSION, "settings": _model_settings(cfg)})
+
+
+def read_run_config(folder: Path) -> CfgNode | None:
+    """The config that a CharNet run saved in this folder, as it stands there."""
+    path = folder / CONFIG_FILE
+    if not path.is_file():
+        return None
+    with blame(str(path)):
+        try:
+            saved = CfgNode(yaml.safe_load(path.read_bytes()))
+        except yaml.YAMLError as error:
+            raise ValueError(" ".join(str(error).split())) from None
+        return saved if "CHARNET" in saved.get("MODEL", ()) and "_BASE_" not in saved else None
 
 
 def save_weights(path: str | Path, state: Mapping[str, Tensor], metadata: str) -> None:
@@ -70,7 +78,10 @@ def save_weights(path: str | Path, state: Mapping[str, Tensor], metadata: str) -
 
 
 def read_weights(source: str | Path) -> Weights:
-    """A .safetensors file, a .pth checkpoint or `charnet://NAME`. Nothing but tensors and plain data is read."""
+    """A .safetensors file, a .pth checkpoint or `charnet://NAME`. Nothing but tensors and plain data is read.
+
+    A checkpoint of the stock trainer carries no settings, and takes those of the config.yaml beside it.
+    """
     path = _locate(str(source))
     if path.suffix.lower() == ".pkl":
         raise InputError(f"{path}: .pkl files can run code when loaded; convert it to .safetensors or .pth")
@@ -90,7 +101,10 @@ def read_weights(source: str | Path) -> Weights:
         raise InputError(f"{path}: not a whole weights file ({str(error).partition(chr(10))[0][:100]})") from None
     if metadata.get("format_version", 0) > FORMAT_VERSION:
         raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it")
-    return Weights(str(path), state, metadata.get("settings", {}), extras)
+    settings = metadata.get("settings", {})
+    if not settings and any(str(key).startswith("head.") for key in state) and (saved := read_run_config(path.parent)):
+        settings = _model_settings(saved)
+    return Weights(str(path), state, settings, extras)
 
 
 class WeightsHandler(PathHandler):
@@ -119,8 +133,13 @@ def _locate(source: str) -> Path:
     return Path(name).expanduser()
 
 
-def _flatten(node: CfgNode, prefix: str) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in node.items():
-        flat |= _flatten(value, f"{prefix}.{key}") if isinstance(value, dict) else {f"{prefix}.{key}": value}
-    return flat
+def _model_settings(cfg: CfgNode) -> dict[str, Any]:
+    """detectron2's defaults are left out, because its versions differ in them."""
+    stock = flatten(get_cfg().MODEL, "MODEL.")
+    settings = {
+        key: value
+        for key, value in flatten(cfg.MODEL, "MODEL.").items()
+        if key not in _FOREIGN_KEYS and (key not in stock or stock[key] != value)
+    }
+    settings["MODEL.CHARNET.ALPHABET"] = Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET).symbols
+    return settings | {"INPUT.FORMAT": cfg.INPUT.FORMAT}

@@ -1,6 +1,7 @@
 """The CharNet meta-architecture."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -20,7 +21,7 @@ from .backbones.neck import add_neck
 from .head import CHARNET_HEAD_REGISTRY
 from .inference import TorchNetwork, infer
 from .outputs import OutputFormat
-from .precision import mixed_precision
+from .precision import has_fast_bfloat16
 
 
 @META_ARCH_REGISTRY.register()
@@ -51,6 +52,7 @@ class CharNet(nn.Module):
         input_format: str,
         lexicons: Callable[[str], Lexicon] | None = None,
         output_format: OutputFormat | None = None,
+        mixed_precision: bool = False,
     ) -> None:
         super().__init__()
         if input_format not in ("BGR", "RGB"):
@@ -58,6 +60,7 @@ class CharNet(nn.Module):
         self.backbone, self.head, self.lexicons = backbone, head, lexicons
         self.alphabet, self.reading, self.input_format = alphabet, reading, input_format
         self.output_format = output_format or OutputFormat(alphabet)
+        self.mixed_precision = mixed_precision
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(-1, 1, 1), persistent=False)
         self.to(memory_format=torch.channels_last)
@@ -78,6 +81,7 @@ class CharNet(nn.Module):
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "input_format": cfg.INPUT.FORMAT,
             "output_format": OutputFormat.from_config(cfg),
+            "mixed_precision": cfg.SOLVER.AMP.ENABLED,
             "lexicons": lexicons_by_file(cfg.TEST.LEXICON) if cfg.TEST.LEXICON else None,
         }
 
@@ -98,6 +102,11 @@ class CharNet(nn.Module):
             return self._losses(batched_inputs)
         return infer(self, batched_inputs)
 
+    def autocast(self) -> AbstractContextManager[object]:
+        """bfloat16, if mixed precision is on and the hardware has it natively."""
+        pays = self.mixed_precision and has_fast_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16) if pays else nullcontext()
+
     def features(self, images: Tensor) -> Tensor:
         """What the head takes, for a batch in `input_format` whose sides are multiples of `size_multiple`."""
         normalised = (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
@@ -105,15 +114,20 @@ class CharNet(nn.Module):
         return features
 
     def _losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
+        if any("word_targets" not in inputs for inputs in batched_inputs):
+            raise InputError(
+                "CharNet trains on the targets of charnet_d2.TextDatasetMapper, which these inputs lack;"
+                " pass mapper=TextDatasetMapper(cfg, True) to build_detection_train_loader"
+            )
         # Pictures without character targets go last, and skip that branch.
         ordered = sorted(batched_inputs, key=lambda inputs: "char_targets" not in inputs)
-        words = [inputs["word_targets"].numpy() for inputs in ordered]
-        chars = [inputs["char_targets"].numpy() for inputs in ordered if "char_targets" in inputs]
+        words = [inputs["word_targets"] for inputs in ordered]
+        chars = [inputs["char_targets"] for inputs in ordered if "char_targets" in inputs]
         chars = chars or [words[0][:0]]  # All is ignored in it, but every weight gets a gradient, as ranks need.
         images = [inputs["image"].to(self.device) for inputs in ordered]
         batch = ImageList.from_tensors(images, self.size_multiple, pad_value=128).tensor
-        with mixed_precision(self.device):
+        with self.autocast():
             outputs = self.head(self.features(batch), len(chars))
         shape = outputs["words"].shape[1:3]
-        targets = (torch.from_numpy(stack_targets(maps, shape)).to(self.device) for maps in (words, chars))
+        targets = (stack_targets(maps, shape, self.device) for maps in (words, chars))
         return self.head.losses(outputs, *targets)

@@ -1,7 +1,5 @@
 """Where bfloat16 pays."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 import torch
 
 
@@ -10,7 +8,3 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    return torch.autocast(device.type, torch.bfloat16) if has_fast_bfloat16(device) else nullcontext()

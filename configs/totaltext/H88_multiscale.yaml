@@ -1,5 +1,7 @@
+# For --eval-only, on what its base config trained.
 _BASE_: H88.yaml
 MODEL:
+  WEIGHTS: output/totaltext/H88/model_final.safetensors
   CHARNET:
     READING:
       MEGAPIXELS: [0.3, 0.6, 1.2, 2.4]

@@ -7,8 +7,8 @@ import sys
 
 import torch
 
-from charnet_d2.engine import relabel
 from charnet_d2.engine.trainer import CharNetTrainer
+from charnet_d2.reading import relabelling
 
 
 def kill_at_call(owner, name, number):
@@ -26,7 +26,7 @@ def kill_at_call(owner, name, number):
 moment, number = sys.argv.pop(1).split("=")
 owner, name = {
     "step": (CharNetTrainer, "run_step"),
-    "picture": (relabel, "label_characters"),
+    "picture": (relabelling, "label_characters"),
     "save": (torch, "save"),
 }[moment]
 kill_at_call(owner, name, int(number))

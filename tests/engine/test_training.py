@@ -1,4 +1,3 @@
-import json
 import os
 import pickle
 import signal
@@ -6,53 +5,25 @@ import socket
 import subprocess
 import sys
 import zipfile
-from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from detectron2.utils.env import seed_all_rng
+from detectron2.data import transforms as T
 from pictures import draw_lines, write_labelled_set
+from runs import CONFIG, ROOT, labelled_cells, make_trainer, metrics, options, train_here
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import train_net
-from charnet_d2 import InputError, TextSpotter
+from charnet_d2 import InputError, TextDatasetMapper, TextSpotter
 from charnet_d2.commands.cli import main
 from charnet_d2.config import load_config
-from charnet_d2.data import targets
 from charnet_d2.data.formats import read_labels
+from charnet_d2.data.stream import TrainingBatches, build_stream
 from charnet_d2.engine.checkpointer import AtomicCheckpointer
-from charnet_d2.engine.relabel import relabel_records
 from charnet_d2.engine.trainer import CharNetTrainer
 from charnet_d2.engine.weights import read_weights
-
-ROOT = Path(__file__).parents[2]
-CONFIG = str(ROOT / "configs/finetune.yaml")
-
-
-@pytest.fixture(scope="module")
-def labels(tmp_path_factory):
-    return write_labelled_set(tmp_path_factory.mktemp("set"))
-
-
-def options(labels, output, **changes):
-    settings = {
-        "SEED": 1,
-        "MODEL.DEVICE": "cpu",
-        "DATASETS.TRAIN": [str(labels)],
-        "DATASETS.TEST": [str(labels)],
-        "INPUT.TEXT_CROP.SIZE": 96,
-        "SYNTH.SCENE_SHARE": 0.0,
-        "SYNTH.WORD_SHARE": 0.0,
-        "SOLVER.IMS_PER_BATCH": 2,
-        "SOLVER.BASE_LR": 1e-5,
-        "SOLVER.MAX_ITER": 8,
-        "SOLVER.CHECKPOINT_PERIOD": 2,
-        "RELABEL.STEPS": [0],
-        "OUTPUT_DIR": output,
-    } | {key.replace("__", "."): value for key, value in changes.items()}
-    return [str(item) for pair in settings.items() for item in pair]
 
 
 def run(*command, **environment):
@@ -64,21 +35,6 @@ def run(*command, **environment):
         text=True,
         start_new_session=True,
     )
-
-
-def train_here(opts, resume=False, eval_only=False):
-    train_net.main(load_config(CONFIG, opts), Namespace(config_file=CONFIG, resume=resume, eval_only=eval_only))
-
-
-def make_trainer(opts, resume=False):
-    seed_all_rng(1)
-    trainer = CharNetTrainer(load_config(CONFIG, opts))
-    trainer.resume_or_load(resume)
-    return trainer
-
-
-def metrics(folder):
-    return {k: v for line in (folder / "metrics.json").read_text().splitlines() for k, v in json.loads(line).items()}
 
 
 def test_a_run_leaves_labels_pictures_and_weights_and_is_not_overwritten(labels, tmp_path):
@@ -103,22 +59,29 @@ def test_a_run_leaves_labels_pictures_and_weights_and_is_not_overwritten(labels,
     assert read_weights(tmp_path / "model_final.pth").extras["iteration"] == 1
 
 
-def test_loader_workers_see_new_labels(labels, tmp_path):
-    trainer = make_trainer(options(labels, tmp_path, DATALOADER__NUM_WORKERS=2))
-
-    def labelled_cells():
-        read = (x["char_targets"] for _ in range(4) for x in next(trainer.batches) if "char_targets" in x)
-        return sum((target[..., targets.LABEL] >= 0).sum() for target in read)
-
-    assert labelled_cells() == 0
-    pages, _ = relabel_records(trainer.average, trainer.batches.stream.records, straighten=True)
-    trainer.batches.relabel({index: page.words for index, page in pages.items()})
-    assert labelled_cells() > 100
+def test_a_run_keeps_its_pictures_when_both_move(tmp_path):
+    labels = write_labelled_set(tmp_path / "old/set", count=1)
+    train_here(options(labels, tmp_path / "old/output/run", SOLVER__MAX_ITER=1, DATASETS__TEST=[]))
+    (tmp_path / "old").rename(tmp_path / "new")
+    (page,) = read_labels(tmp_path / "new/output/run/character_labels.jsonl")
+    assert Path(page.file) == tmp_path / "new/set/0.png"
 
 
 def test_the_stream_can_be_sent_to_spawned_workers(labels, tmp_path):
-    stream = make_trainer(options(labels, tmp_path, SYNTH__SCENE_SHARE=0.5)).batches.stream
+    stream = build_stream(load_config(CONFIG, options(labels, tmp_path, SYNTH__SCENE_SHARE=0.5)))
     assert next(iter(pickle.loads(pickle.dumps(stream))))["image"].shape == (3, 96, 96)
+
+
+def test_a_subclass_brings_its_own_augmentation(labels, tmp_path):
+    class Trainer(CharNetTrainer):
+        @classmethod
+        def build_train_loader(cls, cfg):
+            mapper = TextDatasetMapper(cfg, True, augmentations=[T.Resize((64, 160))])
+            return TrainingBatches(build_stream(cfg, mapper), cfg.SOLVER.IMS_PER_BATCH, 0)
+
+    trainer = Trainer(load_config(CONFIG, options(labels, tmp_path, INPUT__CANVAS_SHARE=0.0)))
+    trainer.resume_or_load()
+    assert [inputs["image"].shape for inputs in next(iter(trainer.data_loader))] == [(3, 64, 160)] * 2
 
 
 def test_a_killed_run_resumes_whole(labels, tmp_path):
@@ -131,16 +94,7 @@ def test_a_killed_run_resumes_whole(labels, tmp_path):
         assert trainer.start_iter == trainer.scheduler.last_epoch == steps_kept
         assert trainer.optimizer.state[trainer.live.head.classifier.bias]["step"] == steps_kept
         assert trainer.optimizer.state[trainer.live.head.words.shared.weight]["momentum"].any()
-        relabelled = trainer.batches.stream.relabelled
-        assert len(relabelled) == (4 if steps_kept > 3 else 0)
-        for words, page in zip(
-            relabelled.values(),
-            read_labels(tmp_path / "character_labels.jsonl") if relabelled else (),
-            strict=True,
-        ):
-            assert [char.to_dict() for w in words for char in w.chars] == [
-                char.to_dict() for w in page for char in w.chars
-            ]
+        assert (labelled_cells(trainer.data_loader) > 0) == (steps_kept > 3)
     assert list(tmp_path.glob(".model_*"))
     train_here(opts, resume=True)
     trainer = make_trainer(opts, resume=True)
@@ -187,7 +141,9 @@ def test_two_ranks_match_one(labels, tmp_path):
     ]
     loopback = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     two, one = tmp_path / "two", tmp_path / "one"
-    opts = options(labels, two, RELABEL__STEPS=[4], SOLVER__KEEP_CHECKPOINTS=9, SOLVER__BASE_LR=0.001)
+    opts = options(
+        labels, two, RELABEL__STEPS=[4], SOLVER__KEEP_CHECKPOINTS=9, SOLVER__BASE_LR=0.001, DATALOADER__NUM_WORKERS=1
+    )
     done = run(*torchrun, "train_net.py", "--config-file", CONFIG, *opts, **loopback)
     assert done.returncode == 0, done.stderr
 
@@ -196,7 +152,7 @@ def test_two_ranks_match_one(labels, tmp_path):
     assert run("train_net.py", "--config-file", CONFIG, *opts, **loopback).returncode == 0
     assert (one / "character_labels.jsonl").read_text() == (two / "character_labels.jsonl").read_text()
     assert metrics(two)["relabel/ratio"] == metrics(one)["relabel/ratio"] > 0.5
-    opts = options(labels, one, MODEL__WEIGHTS=two / "model_final.safetensors")
+    opts = options(labels, one / "scored", MODEL__WEIGHTS=two / "model_final.safetensors")
     evaluated = run("train_net.py", "--config-file", CONFIG, "--eval-only", *opts, **loopback)
     assert f",{metrics(two)['e2e/f']:.4f}" in evaluated.stdout
     assert next(one.rglob("results.jsonl")).read_text() == next(two.rglob("results.jsonl")).read_text()
@@ -255,11 +211,24 @@ def test_evaluation_never_runs_on_the_wrong_weights(labels, tmp_path, changes, m
         train_here(options(labels, tmp_path, **changes), eval_only=True)
 
 
+def test_evaluating_a_run_scores_what_it_trained(labels, tmp_path, monkeypatch):
+    scored = []
+    monkeypatch.setattr(train_net, "load_weights", lambda _, weights: scored.append(Path(weights.source).name))
+    monkeypatch.setattr(CharNetTrainer, "test", lambda *_: {})
+    train_here(options(labels, tmp_path), eval_only=True)
+    train_here(options(labels, tmp_path, SOLVER__MAX_ITER=1, RELABEL__STEPS=[]))
+    train_here(options(labels, tmp_path), eval_only=True)
+    train_here(options(labels, tmp_path, MODEL__WEIGHTS=tmp_path / "model_final.safetensors"), eval_only=True)
+    assert scored == ["lite.safetensors", "model_final.pth", "model_final.safetensors"]
+    with pytest.raises(InputError, match=r"holds a trained model, but MODEL\.WEIGHTS is charnet://lite"):
+        train_here(options(labels, tmp_path, MODEL__WEIGHTS="charnet://lite"), eval_only=True)
+
+
 def test_a_broken_picture_is_named_from_inside_a_worker(tmp_path):
     broken = write_labelled_set(tmp_path / "set", count=1)
     broken.with_name("0.png").write_bytes(b"not a picture")
     with pytest.raises(InputError, match=r"\A\S*0\.png: [^\n]*\Z"):
-        next(make_trainer(options(broken, tmp_path)).batches)
+        next(iter(make_trainer(options(broken, tmp_path, DATALOADER__NUM_WORKERS=1)).data_loader))
 
 
 def test_the_pages_of_a_tiff_stay_apart_from_reading_to_training(tmp_path):

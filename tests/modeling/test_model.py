@@ -39,7 +39,8 @@ def mapped(cfg, folder, words=None):
     image.save(folder / "sign.png")
     cfg.INPUT.TEXT_CROP.SIZE = 64
     page = Page(str(folder / "sign.png"), drawn if words is None else words)
-    return TextDatasetMapper(cfg, True)(page_to_record(page, 0))
+    cfg.SYNTH.SCENE_SHARE = cfg.SYNTH.WORD_SHARE = 0.0
+    return TextDatasetMapper(cfg, True, mix=None)(page_to_record(page, 0))
 
 
 def test_the_stock_predictor_and_visualizer(predictor):
@@ -197,10 +198,15 @@ def test_any_case_accepts_the_other_case():
 
 def test_the_papers_schedule_restarts_at_each_relabelling():
     cfg = get_config("icdar2015/R50")
-    (factor,) = build_lr_scheduler(cfg, torch.optim.SGD([torch.zeros(1)])).lr_lambdas
+    schedule = build_lr_scheduler(cfg, torch.optim.SGD([torch.zeros(1)], lr=1))
+
+    def factor(step):
+        schedule.last_epoch = step
+        return schedule.get_lr()[0]
+
     assert factor(3124) < 0.001
     assert factor(3125 + 6250) == pytest.approx(0.5**0.9)
-    assert factor(cfg.SOLVER.MAX_ITER) == 0
+    assert factor(cfg.SOLVER.MAX_ITER) == pytest.approx(0, abs=1e-9)
 
 
 def test_an_unknown_config_lists_the_known():

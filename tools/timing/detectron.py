@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import cycle, islice
 from random import Random
 
 import cv2
@@ -11,9 +11,9 @@ from detectron2.modeling import build_model
 from detectron2.utils.events import EventStorage
 
 from charnet_d2.config import get_config, load_config
-from charnet_d2.data.catalog import load_dataset, record_to_page
+from charnet_d2.data.catalog import load_dataset, page_to_record, record_to_page
 from charnet_d2.data.formats import read_labelled_image
-from charnet_d2.data.stream import build_stream
+from charnet_d2.data.mapper import TextDatasetMapper
 from charnet_d2.engine.relabel import relabel_records
 from charnet_d2.engine.solver import build_optimizer
 from charnet_d2.evaluation.evaluator import TextEvaluator
@@ -37,16 +37,15 @@ def measure(dataset: str, config_file: str) -> Iterator[Row]:
     yield "Relabelling, a photo", relabelling / len(records), "with loading"
 
     cfg = load_config(config_file)
-    stream, model = build_stream(cfg), build_model(cfg)
+    mapper, model = TextDatasetMapper(cfg, True), build_model(cfg)
     # Character boxes make loading slower, and a run has them from its first relabelling.
-    labelled, _ = relabel_records(predictor.model, stream.records, True)
-    stream.relabelled = {index: page.words for index, page in labelled.items()}
-    inputs, batches = iter(stream), []
+    labelled, _ = relabel_records(predictor.model, load_dataset(cfg.DATASETS.TRAIN[0]), True)
+    inputs, batches = map(mapper, cycle(page_to_record(page, index) for index, page in labelled.items())), []
     cv2.setNumThreads(0)  # as in a loader worker
-    yield "Mapper, a photo", milliseconds(stream.mapper, records), "with loading"
+    yield "Mapper, a photo", milliseconds(TextDatasetMapper(cfg, True, mix=None), records), "with loading"
     for _ in islice(inputs, 6000):  # fills the glyph cache
         pass
-    if renderer := stream.renderer:
+    if renderer := mapper.mix.renderer:
         for side in (256, 1024):
             rendering = milliseconds(partial(renderer.render, side, side), [Random(seed) for seed in range(50)])
             yield f"Renderer, {side} x {side}", rendering, ""
