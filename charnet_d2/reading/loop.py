@@ -16,8 +16,7 @@ from ..errors import InputError
 from ..geometry.crops import Crop
 from ..geometry.phrases import corners, find_phrases, join, lengthen
 from ..text.orientation import orientations
-from ..text.reading_order import group_lines
-from ..text.results import Word
+from ..text.results import Word, in_reading_order
 from ..text.spelling import Speller
 from .arcs import find_arcs
 from .first_pass import first_pass
@@ -63,8 +62,7 @@ class ReadingLoop:
         else:
             symbols = self.network.alphabet.symbols
             kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
-        lines = group_lines([reading.polygon for reading in kept])
-        words = tuple(kept[index].to_word() for line in lines for index in line)
+        words = in_reading_order(reading.to_word() for reading in kept)
         return Found(words, tuple(Word("", r.polygon, r.detection) for r in found if self._is_detected(r)))
 
     def read_regions(

@@ -76,7 +76,7 @@ class _OrderedWords(tuple[Word, ...]):
 
 def in_reading_order(words: Iterable[Word]) -> tuple[Word, ...]:
     given, places = tuple(words), count()
-    blocks = find_blocks([word.polygon for word in given])
+    blocks = _blocks(given)
     ordered = _OrderedWords(given[index] for block in blocks for line in block for index in line)
     ordered.blocks = [[[next(places) for _ in line] for line in block] for block in blocks]
     return ordered
@@ -102,7 +102,7 @@ class Page:
     def lines(self) -> tuple[Line, ...]:
         """In reading order. Each word is in exactly one."""
         words, polygons = self.words, [word.polygon for word in self.words]
-        blocks = words.blocks if isinstance(words, _OrderedWords) else find_blocks(polygons)
+        blocks = words.blocks if isinstance(words, _OrderedWords) else _blocks(words)
         outlines = iter(line_outlines(polygons, [line for block in blocks for line in block], self.width, self.height))
         lines = []
         for number, block in enumerate(blocks):
@@ -154,6 +154,10 @@ class Page:
     def to_json(self) -> str:
         """One line of our JSON Lines format."""
         return json.dumps(self.to_dict())
+
+
+def _blocks(words: tuple[Word, ...]) -> list[Block]:
+    return find_blocks([word.polygon for word in words], [word.text for word in words])
 
 
 def _region_to_dict(region: Character | Word) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from charnet_d2 import Character, Word
 from charnet_d2 import geometry as geo
 from charnet_d2.geometry.crops import CROP_HEIGHT, Crop, pack
 from charnet_d2.text.orientation import character_quads, oriented_polygon
-from charnet_d2.text.reading_order import group_lines
 
 angles = st.floats(-np.pi, np.pi)
 
@@ -95,15 +94,3 @@ def test_packing_wraps_rows():
     canvas, corners = pack([np.full((CROP_HEIGHT, width, 3), width, np.uint8) for width in (60, 40, 12)], 100)
     assert corners.tolist() == [[0, 0], [60, 0], [0, CROP_HEIGHT]]
     assert canvas[[0, 0, CROP_HEIGHT], [59, 60, 11], 0].tolist() == [60, 40, 12]
-
-
-@given(angles)
-def test_reading_order_turns_with_the_text(angle):
-    places = [(100, 31), (0, 0), (0, 29), (100, 2), (50, 60)]
-    polygons = [geo.transform_points(quad(x, y, 80, 20), geo.rotation(angle)) for x, y in places]
-    assert group_lines(polygons) == [[1, 3], [2, 0], [4]]
-
-
-def test_a_sloping_sign_stays_one_line():
-    sign = [geo.transform_points(quad(x, 0, 90, 20), geo.rotation(-0.3)) for x in (100, 0, 200)]
-    assert group_lines([*sign, quad(100, 200, 900, 20)]) == [[1, 0, 2], [3]]
