@@ -60,6 +60,31 @@ FILES = {
     "icdar2013 test": per_picture("gt_{}.txt", icdar2013_row(", ")),
     "mlt2017": per_picture("gt_{}.txt", lambda text, box: f"{commas(box)},Latin,{text}"),
     "polygons": per_picture("{}.jpg.txt", lambda text, box: f"{commas(box)},{text}"),
+    "icdar2015 sroie": per_picture("{}.csv", lambda text, box: f"{commas(box)},{text}"),
+    "icdar2015 spreadsheet": per_picture(
+        "{}.csv", lambda text, box: '{},"{}"'.format(commas(box), text.replace('"', '""'))
+    ),
+    "adelaidet": per_picture("{}.txt", lambda text, box: f"{commas(box)},####{text}"),
+    "totaltext unclosed": per_picture("poly_gt_{}.txt", lambda text, box: totaltext_row(text, box)[:-1]),
+    "mmocr": {
+        "a.json": json.dumps(
+            {
+                "metainfo": {"category": [{"id": 0, "name": "text"}]},
+                "data_list": [
+                    {
+                        "img_path": f"{stem}.jpg",
+                        "instances": [
+                            {"bbox": box[:2] + box[4:6], "ignore": 1}
+                            if text == "###"
+                            else {"polygon": box, "text": text, "ignore": False}
+                            for text, box in words
+                        ],
+                    }
+                    for stem, words in SMALL_SET.items()
+                ],
+            }
+        )
+    },
     "totaltext": per_picture("poly_gt_{}.txt", totaltext_row),
     "jsonl": {
         "a.jsonl": "\n".join(

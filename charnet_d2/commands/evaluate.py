@@ -1,4 +1,4 @@
-"""Score results against true labels, under a benchmark's protocol. Needs no pictures.
+"""Score results against true labels, under a benchmark's protocol.
 
 Example: charnet eval --protocol e2e --truth gt.zip --results results.jsonl
 """
@@ -65,6 +65,8 @@ def _warn_of_likely_mistakes(args: argparse.Namespace, truth: Sequence[Page], re
     warnings = []
     if missing := len(truth) - len(results):
         warnings.append(f"nothing for {missing} of {len(truth)} pictures, so their words count as missed")
+    if all(word.ignored for page in truth for word in page):
+        warnings.append(f"{args.truth} has no word that is not ignored (###), so nothing can be right")
     if protocol.reads_text and words and not any(word.text for word in words):
         warnings.append("no word has a text; --protocol det scores outlines alone")
     if protocol.ranks_by_score and len(words) > 1 and len({word.score for word in words}) == 1:

@@ -6,17 +6,19 @@ A record is a standard data set dict, plus `apply_exif` and `page`, as in our JS
 """
 
 import difflib
+import logging
 import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
@@ -25,11 +27,18 @@ from ..files import FilePath, cache_folder
 from ..synth import Renderer, Style
 from ..synth.dataset import LABELS_FILE, write_dataset
 from ..text.results import IGNORED_TEXT, Page, Word
+from .coco_texts import with_coco_texts
 from .formats import read_labels
 from .formats.lazy import LazySequence
+from .formats.pictures import with_size
 from .formats.words import box_corners, make_page, make_word
+from .rotated_coco import adapt_rotated_evaluator
 
 Record = dict[str, Any]
+
+ALIAS_PREFIX = "charnet_"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -121,22 +130,40 @@ def register_text_dataset(
     """Register labels in any format of `read_labels`. They are read when the data set is first used."""
     if name in DatasetCatalog:
         raise InputError(f"a data set named {name!r} is already registered")
-    _register(name, partial(read_labels, labels, format, images))
+    _register(name, _Loader(partial(read_labels, labels, format, images)))
 
 
 def register_builtin_datasets() -> None:
-    """Register the benchmarks, which are looked for under $DETECTRON2_DATASETS when they are used."""
+    """Register the benchmarks, which are looked for under $DETECTRON2_DATASETS when they are used.
+
+    Other projects use some of these names, and may take them at any time. Each set also has a name with ALIAS_PREFIX.
+    """
+    _let_others_take_builtin_names()
     for name, benchmark in BUILTIN_DATASETS.items():
-        if name not in DatasetCatalog:
-            _register(name, benchmark.read)
+        for alias in name, ALIAS_PREFIX + name:
+            if alias not in DatasetCatalog:
+                _register(alias, _Loader(benchmark.read, gives_way=alias == name))
+
+
+def catalog_name(name_or_path: str) -> str:
+    """The name under which detectron2's own parts find what `load_dataset` gives."""
+    register_builtin_datasets()
+    if name_or_path in BUILTIN_DATASETS and not isinstance(DatasetCatalog.data.get(name_or_path), _Loader):
+        logger.warning("Another project has registered %s; CharNet uses its own set of that name", name_or_path)
+        return ALIAS_PREFIX + name_or_path
+    if name_or_path not in DatasetCatalog:
+        _register_path(name_or_path)
+    return name_or_path
 
 
 def load_dataset(name_or_path: str) -> Sequence[Record]:
-    """Records by registered name, or by `LABELS[,images=FOLDER][,format=NAME]`, registered on the way."""
-    register_builtin_datasets()
-    if name_or_path not in DatasetCatalog:
-        _register_path(name_or_path)
-    records = DatasetCatalog.get(name_or_path)
+    """Records by registered name, or by `LABELS[,images=FOLDER][,format=NAME]`, registered on the way.
+
+    A built-in name means our set, even if another project has registered it too.
+    """
+    records = DatasetCatalog.get(name := catalog_name(name_or_path))
+    if not isinstance(DatasetCatalog[name], _Loader):
+        records = [with_coco_texts(record, name) for record in records]
     if len(records) == 0:
         raise InputError(f"{name_or_path}: the data set has no labelled pictures")
     # Looking at all of a lazy data set would take minutes.
@@ -158,13 +185,42 @@ def page_to_record(page: Page, image_id: int) -> Record:
 
 def record_to_page(record: Record) -> Page:
     """Also takes users' own records, whose annotations need `text`, and `segmentation` or `bbox`."""
+    record = with_coco_texts(record)
     with blame(f"the record of {record.get('file_name')}"):
         words = tuple(map(_annotation_to_word, record.get("annotations", ())))
         return make_page(str(record["file_name"]), words, record)
 
 
-def _register(name: str, read_pages: Callable[[], Sequence[Page]]) -> None:
-    DatasetCatalog.register(name, partial(_read_records, read_pages))
+@dataclass(frozen=True)
+class _Loader:
+    """Our entry in the catalog. One that `gives_way` leaves when another project registers its name."""
+
+    read_pages: Callable[[], Sequence[Page]]
+    gives_way: bool = False
+
+    def __call__(self) -> Sequence[Record]:
+        pages = self.read_pages()
+        records = LazySequence(partial(_record_at, pages), range(len(pages)))
+        return records if isinstance(pages, LazySequence) else list(records)
+
+
+@cache
+def _let_others_take_builtin_names() -> None:
+    """The stock method asserts on a name that is taken, and AdelaiDet registers icdar2015_train when imported."""
+    stock_register = DatasetCatalog.register
+
+    def register(name: str, func: Callable[[], Any]) -> None:
+        if isinstance(held := DatasetCatalog.data.get(name), _Loader) and held.gives_way:
+            DatasetCatalog.remove(name)
+            MetadataCatalog.pop(name, None)
+        stock_register(name, func)
+
+    DatasetCatalog.register = register
+
+
+def _register(name: str, loader: _Loader) -> None:
+    adapt_rotated_evaluator()
+    DatasetCatalog.register(name, loader)
     MetadataCatalog.get(name).set(evaluator_type="text", thing_classes=["text"])
 
 
@@ -177,14 +233,8 @@ def _register_path(name: str) -> None:
     register_text_dataset(name, labels, **dict(zip(options[::2], options[1::2], strict=True)))
 
 
-def _read_records(read_pages: Callable[[], Sequence[Page]]) -> Sequence[Record]:
-    pages = read_pages()
-    records = LazySequence(partial(_record_at, pages), range(len(pages)))
-    return records if isinstance(pages, LazySequence) else list(records)
-
-
 def _record_at(pages: Sequence[Page], index: int) -> Record:
-    return page_to_record(pages[index], index)
+    return page_to_record(with_size(pages[index]), index)
 
 
 def _word_to_annotation(word: Word) -> Record:
@@ -192,7 +242,8 @@ def _word_to_annotation(word: Word) -> Record:
         "bbox": [*word.polygon.min(axis=0).tolist(), *word.polygon.max(axis=0).tolist()],
         "bbox_mode": BoxMode.XYXY_ABS,
         "category_id": 0,
-        "segmentation": [word.polygon.ravel().tolist()],
+        # A point or a line repeats itself, since detectron2 and COCO refuse a polygon of under three points.
+        "segmentation": [np.resize(word.polygon, (max(len(word.polygon), 3), 2)).ravel().tolist()],
         "iscrowd": int(word.ignored),
         "text": word.text,
         "chars": [{"text": char.text, "polygon": char.polygon.tolist()} for char in word.chars],

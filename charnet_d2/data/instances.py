@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from detectron2.structures import Instances, RotatedBoxes
+from detectron2.structures import Boxes, Instances, RotatedBoxes, polygons_to_bitmask
 
 from .. import geometry as geo
 from ..text.alphabet import Alphabet
@@ -48,13 +48,19 @@ class ItemList(Sequence):
 
 
 def words_to_instances(
-    words: Sequence[Word], image_size: tuple[int, int], alphabet: Alphabet
+    words: Sequence[Word], image_size: tuple[int, int], alphabet: Alphabet, upright: bool = False, masks: bool = False
 ) -> tuple[Instances, Instances]:
-    """Words and characters. A character's `word_index` is its word's position among the words."""
+    """Words and characters. A character's `word_index` is its word's position among the words.
+
+    `pred_boxes` are RotatedBoxes or, if `upright`, Boxes. With `masks`, the words have `pred_masks`.
+    """
     chars = [char for word in words for char in word.chars]
-    characters = _to_instances(chars, image_size, alphabet.encode("".join(char.text for char in chars)))
+    characters = _to_instances(chars, image_size, alphabet.encode("".join(char.text for char in chars)), upright)
     characters.word_index = torch.tensor([i for i, word in enumerate(words) for _ in word.chars], dtype=torch.int64)
-    return _to_instances(words, image_size, [0] * len(words)), characters
+    instances = _to_instances(words, image_size, [0] * len(words), upright)
+    if masks:
+        instances.pred_masks = _masks([word.polygon for word in words], image_size)
+    return instances, characters
 
 
 def instances_to_words(words: Instances, characters: Instances | None = None) -> tuple[Word, ...]:
@@ -67,18 +73,44 @@ def instances_to_words(words: Instances, characters: Instances | None = None) ->
     return tuple(map(Word, words.pred_texts, words.pred_polygons, words.scores.tolist(), map(tuple, chars)))
 
 
-def _to_instances(regions: Sequence[Word | Character], image_size: tuple[int, int], classes: list[int]) -> Instances:
-    quads = np.array([_enclosing_quad(region.polygon) for region in regions], np.float32).reshape(-1, 4, 2)
-    rects = geo.quads_to_rects(quads)
+def _rotated_boxes(polygons: Sequence[np.ndarray]) -> RotatedBoxes:
+    """Boxes along the text, round polygons that start at its top left and run clockwise."""
+    rects = geo.quads_to_rects(np.array(list(map(_enclosing_quad, polygons)), np.float32).reshape(-1, 4, 2))
     # detectron2's angles are in degrees, anticlockwise.
-    boxes = np.column_stack([rects[:, :4], -np.degrees(np.arctan2(rects[:, 5], rects[:, 4]))])
+    angles = -np.degrees(np.arctan2(rects[:, 5], rects[:, 4]))
+    return RotatedBoxes(torch.from_numpy(np.column_stack([rects[:, :4], angles])))
+
+
+def _upright_boxes(polygons: Sequence[np.ndarray], image_size: tuple[int, int]) -> Boxes:
+    bounds = np.array([(polygon.min(axis=0), polygon.max(axis=0)) for polygon in polygons], np.float32)
+    boxes = Boxes(torch.from_numpy(bounds.reshape(-1, 4)))
+    boxes.clip(image_size)
+    return boxes
+
+
+def _masks(polygons: Sequence[np.ndarray], image_size: tuple[int, int]) -> torch.Tensor:
+    """Only each word's own window is written, so the rest of NumPy's zeros need take no memory."""
+    masks = np.zeros((len(polygons), *image_size), bool)
+    for mask, polygon in zip(masks, polygons, strict=True):
+        left, top = np.floor(polygon.min(axis=0)).astype(int).clip(0)
+        right, bottom = np.ceil(polygon.max(axis=0)).astype(int).clip(0)
+        window = mask[top:bottom, left:right]
+        if window.size and len(polygon) > 2:
+            window[:] = polygons_to_bitmask([np.subtract(polygon, (left, top)).ravel()], *window.shape)
+    return torch.from_numpy(masks)
+
+
+def _to_instances(
+    regions: Sequence[Word | Character], image_size: tuple[int, int], classes: list[int], upright: bool
+) -> Instances:
+    polygons = [region.polygon for region in regions]
     return Instances(
         image_size,
-        pred_boxes=RotatedBoxes(torch.from_numpy(boxes)),
+        pred_boxes=_upright_boxes(polygons, image_size) if upright else _rotated_boxes(polygons),
         scores=torch.tensor([region.score for region in regions], dtype=torch.float32),
         pred_classes=torch.tensor(classes, dtype=torch.int64),
         pred_texts=ItemList(region.text for region in regions),
-        pred_polygons=ItemList(region.polygon for region in regions),
+        pred_polygons=ItemList(polygons),
     )
 
 

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from ..images import read_image, write_image
-from ..output.overlay import caption_font
+from ..output.overlay import IGNORED, draw_words
 from ..text.results import Page, Word
 from .marks import Marks
 from .protocols import get_protocol
 
 # Blue, green, red, as the pictures are. Every mistake is also named, so colour is never the only sign.
 COLOURS = {
-    "ignored": (160, 160, 160),
+    "ignored": IGNORED,
     "right": (80, 200, 0),
     "missed": (60, 60, 255),
     "false": (255, 160, 60),
@@ -37,19 +36,9 @@ def draw_worst(protocol: str, pairs: Sequence[tuple[Page, Page]], count: int, fo
 
 def draw_marks(image: np.ndarray, truth: Page, result: Page, marks: Marks) -> np.ndarray:
     """A copy of a BGR picture with each word outlined in the colour of its verdict."""
-    canvas = Image.fromarray(image)
-    pen = ImageDraw.Draw(canvas)
-    font_size = max(12, max(canvas.size) // 80)
-    font = caption_font(font_size)
-    for word, verdict, caption in _verdicts(truth, result, marks):
-        colour = COLOURS[verdict]
-        pen.line(np.vstack([word.polygon, word.polygon[:1]]).ravel().tolist(), colour, font_size // 7)
-        if caption is not None:
-            label = f"{verdict} {caption}"
-            left, top = word.polygon.min(axis=0).tolist()
-            corner = max(0, min(left, canvas.width - font.getlength(label))), max(0, top - 1.3 * font_size)
-            pen.text(corner, label, colour, font, stroke_width=2, stroke_fill="black")
-    return np.asarray(canvas)
+    verdicts = list(_verdicts(truth, result, marks))
+    words = [Word("" if note is None else f"{verdict} {note}", word.polygon) for word, verdict, note in verdicts]
+    return draw_words(image, words, [COLOURS[verdict] for _, verdict, _ in verdicts])
 
 
 def _verdicts(truth: Page, result: Page, marks: Marks) -> Iterator[tuple[Word, str, str | None]]:

@@ -1,5 +1,6 @@
 """detectron2 evaluators over the protocols."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +12,16 @@ from detectron2.utils import comm
 from ..data.catalog import load_dataset, record_to_page
 from ..data.formats import write_jsonl
 from ..data.instances import instances_to_words
+from ..errors import InputError
 from ..text.results import Page, Word
 from .drawing import draw_worst
-from .protocols import get_protocol, score_pairs
+from .protocols import get_protocol, missing_transcripts, score_pairs
 from .submission import SUBMITTED_PROTOCOLS, write_submission
 
 Pairs = list[tuple[Page, Page]]
 Metrics = dict[str, dict[str, float]]
+
+logger = logging.getLogger(__name__)
 
 
 class PageEvaluator(DatasetEvaluator):
@@ -39,7 +43,8 @@ class PageEvaluator(DatasetEvaluator):
         for record, output in zip(inputs, outputs, strict=True):
             height, width = output["instances"].image_size
             words = instances_to_words(output["instances"], output["characters"])
-            page = Page(record["file_name"], words, int(width), int(height))
+            unread = tuple(output["unread"].pred_polygons) if "unread" in output else ()
+            page = Page(str(record["file_name"]), words, int(width), int(height), unread=unread)
             self._outputs[record["image_id"]] = page, instances_to_words(output["detections"])
 
     def evaluate(self) -> Metrics:
@@ -51,17 +56,24 @@ class PageEvaluator(DatasetEvaluator):
         image_ids, readings, detections = [], [], []
         for record in load_dataset(self._dataset_name):
             truth = record_to_page(record)
-            page, boxes = outputs.get(record["image_id"], (replace(truth, words=()), ()))
+            page, boxes = outputs.pop(record["image_id"], (replace(truth, words=()), ()))
+            if Path(page.file).name != Path(truth.file).name:
+                self._refuse(page)
             page = replace(page, apply_exif=truth.apply_exif, frame=truth.frame)
             image_ids.append(record["image_id"])
             readings.append((truth, page))
             detections.append((truth, replace(page, words=boxes)))
+        for page, _ in outputs.values():
+            self._refuse(page)
         if self._output_dir:
             self._output_dir.mkdir(parents=True, exist_ok=True)
         return self._score(image_ids, readings, detections)
 
     def _score(self, image_ids: list[int | str], readings: Pairs, detections: Pairs) -> Metrics:
         raise NotImplementedError
+
+    def _refuse(self, page: Page) -> None:
+        raise InputError(f"{page.file}: {self._dataset_name} has no such picture under its image_id; load that set")
 
 
 class TextEvaluator(PageEvaluator):
@@ -88,7 +100,12 @@ class TextEvaluator(PageEvaluator):
             write_jsonl([page for _, page in readings], folder / "results.jsonl")
             write_jsonl([page for _, page in detections], folder / "detections.jsonl")
         metrics = {}
-        for name, protocol in self._protocols.items():
+        protocols = self._protocols
+        detecting = {name: protocol for name, protocol in protocols.items() if not protocol.reads_text}
+        if 0 < len(detecting) < len(protocols) and (cause := missing_transcripts(readings)):
+            logger.warning("%s: %s, so only %s can be scored", self._dataset_name, cause, " and ".join(detecting))
+            protocols = detecting
+        for name, protocol in protocols.items():
             pairs = readings if protocol.reads_text else detections
             metrics[name] = {key: 100 * value for key, value in score_pairs(name, pairs).to_dict().items()}
             if folder and name in SUBMITTED_PROTOCOLS:

@@ -8,14 +8,17 @@ from ..data.formats.source import LABEL_SUFFIXES, LabelFile
 from ..errors import InputError
 from ..images import IMAGE_SUFFIXES
 from ..text.results import Page
+from .alignment import align
 
 _MAX_NAMES_SHOWN = 5
+_ADELAIDET_DIGITS = 7
 
 Folders = tuple[str, ...]
+Moment = tuple[int, float | None]
 
 
 def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Page, Page]]:
-    """Each true page with its result, which is empty if there is none.
+    """Each true page with its result, which is in the same coordinates, and empty if there is none.
 
     `gt_img_1.txt`, `res_img_1.txt` and `photos/img_1.jpg` are one picture. Folders count as far as the
     truth has them: with truth for `a/1.jpg` and `b/2.jpg`, `run/a/1.jpg` is the first, `b/1.jpg` neither.
@@ -34,7 +37,7 @@ def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Pag
         elif numbers[0] in paired:
             problems["two results for one picture"].append(f"{paired[numbers[0]].file} and {result.file}")
         else:
-            paired[numbers[0]] = result
+            paired[numbers[0]] = align(pages[numbers[0]], result)
     if problems:
         raise InputError("; ".join(f"{cause}: {_listed(names)}" for cause, names in problems.items()))
     return [(page, paired.get(number, Page(page.file, (), frame=page.frame))) for number, page in enumerate(pages)]
@@ -43,14 +46,14 @@ def pair_pages(truth: Iterable[Page], results: Iterable[Page]) -> list[tuple[Pag
 class _Index:
     def __init__(self, pages: list[Page]) -> None:
         self._paths = [_path(page.file) for page in pages]
-        self._by_folders: dict[Folders, dict[tuple[str, int], list[int]]] = defaultdict(dict)
+        self._by_folders: dict[Folders, dict[tuple[str, Moment], list[int]]] = defaultdict(dict)
         seen, repeated = set(), []
         for number, (page, path) in enumerate(zip(pages, self._paths, strict=True)):
-            if (path, page.frame) in seen:
+            if (path, _moment(page)) in seen:
                 repeated.append(str(path))
-            seen.add((path, page.frame))
+            seen.add((path, _moment(page)))
             for folders in _innermost_folders(path):
-                self._by_folders[folders].setdefault((_picture_name(path), page.frame), []).append(number)
+                self._by_folders[folders].setdefault((_picture_name(path), _moment(page)), []).append(number)
         if repeated:
             raise InputError(f"pictures that are in the truth twice: {_listed(repeated)}")
 
@@ -58,9 +61,17 @@ class _Index:
         """The numbers of the pages that this result fits best."""
         path = _path(result.file)
         folders = next((tail for tail in _innermost_folders(path) if tail in self._by_folders), ())
-        numbers = self._by_folders[folders].get((_picture_name(path), result.frame), [])
+        name, moment, pictures = _picture_name(path), _moment(result), self._by_folders[folders]
+        numbers = pictures.get((name, moment), [])
+        if not numbers and name.isdigit():  # AdelaiDet's 0001001.txt is for 1001.jpg.
+            numbers = pictures.get((name.zfill(_ADELAIDET_DIGITS), moment), [])
         numbers = [n for n in numbers if self._paths[n].parent.parts == folders] or numbers
         return [n for n in numbers if self._paths[n].name == path.name] or numbers
+
+
+def _moment(page: Page) -> Moment:
+    """Which page of a document, or which frame of a video. A file's only page need not be numbered."""
+    return max(page.frame, 1), page.seconds
 
 
 def _path(file: str) -> Path:

@@ -12,6 +12,8 @@ from .icdar import mark_detection, mark_end_to_end, mark_word_spotting
 from .marks import Marks
 from .pairing import pair_pages
 
+_CLASS_NAMES = ("text", "0", "1")  # What detection sets put in place of a transcript.
+
 
 @dataclass(frozen=True, slots=True)
 class Protocol:
@@ -78,6 +80,9 @@ def score(protocol: str, truth: Iterable[Page], results: Iterable[Page]) -> Scor
 def score_pairs(protocol: str, pairs: Iterable[tuple[Page, Page]]) -> Scores:
     """Score (truth, result) pages that are already paired."""
     rules = get_protocol(protocol)
+    pairs = list(pairs)
+    if rules.reads_text and (cause := missing_transcripts(pairs)):
+        raise InputError(f"{cause}, so {protocol} cannot be scored; det scores outlines alone")
     truth_credit: list[float] = []
     result_credit: list[float] = []
     confidence: list[float] = []
@@ -93,6 +98,17 @@ def score_pairs(protocol: str, pairs: Iterable[tuple[Page, Page]]) -> Scores:
     f = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     ap = _average_precision(result_credit, confidence, len(truth_credit)) if rules.ranks_by_score else None
     return Scores(precision, recall, f, ap, len(truth_credit), len(result_credit))
+
+
+def missing_transcripts(pairs: Sequence[tuple[Page, Page]]) -> str | None:
+    """Why the truth is good for detection only, if it is."""
+    texts = [word.text.strip() for truth, _ in pairs for word in truth if not word.ignored]
+    if (empty := texts.count("")) > len(texts) / 2:
+        return f"the truth has no text for {empty} of its {len(texts)} words"
+    read = (word.text.lower() for _, result in pairs for word in result)
+    if len(texts) > 2 and len(set(texts)) == 1 and texts[0].lower() in _CLASS_NAMES and texts[0].lower() not in read:
+        return f"the truth has no text, only the class name {texts[0]!r}"
+    return None
 
 
 def _average_precision(credit: list[float], confidence: list[float], truth_count: int) -> float:

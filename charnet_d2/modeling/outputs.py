@@ -1,5 +1,6 @@
 """What the reading loop found, as the model's output."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,22 +17,32 @@ from ..text.results import Word
 
 @dataclass(frozen=True)
 class OutputFormat:
+    """Gives `instances`, `characters`, `detections` and `unread`, at the input's `height` and `width`."""
+
     alphabet: Alphabet
+    upright_boxes: bool = False
+    masks: bool = False
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "OutputFormat":
-        return cls(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET))
+        return cls(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), cfg.MODEL.CHARNET.UPRIGHT_BOXES, cfg.MODEL.MASK_ON)
 
     def __call__(self, found: Found, inputs: dict[str, Any], device: torch.device) -> dict[str, Instances]:
         seen = tuple(inputs["image"].shape[1:])
         size = inputs.get("height", seen[0]), inputs.get("width", seen[1])
-        words, detections = found.words, found.detections
-        if size != seen:
-            factor = np.divide(size, seen)[::-1].astype(np.float32)
-            words, detections = (tuple(_scale(word, factor) for word in part) for part in (words, detections))
-        instances, characters = words_to_instances(words, size, self.alphabet)
-        outputs = {"instances": instances, "characters": characters}
-        outputs["detections"] = words_to_instances(detections, size, self.alphabet)[0]
+        factor = np.divide(size, seen)[::-1].astype(np.float32)
+
+        def convert(words: Sequence[Word]) -> tuple[Instances, Instances]:
+            words = words if size == seen else [_scale(word, factor) for word in words]
+            return words_to_instances(words, size, self.alphabet, self.upright_boxes, self.masks)
+
+        instances, characters = convert(found.words)
+        outputs = {
+            "instances": instances,
+            "characters": characters,
+            "detections": convert(found.detections)[0],
+            "unread": convert([Word("", polygon) for polygon in found.unread])[0],
+        }
         return {name: output.to(device) for name, output in outputs.items()}
 
 

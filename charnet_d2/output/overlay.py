@@ -1,7 +1,7 @@
 """Draws words, their text and their character boxes on a picture. It needs no torch or detectron2."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -33,15 +33,15 @@ def draw_page(page: Page, image: ImageSource | None = None) -> np.ndarray:
     return draw_words(read_image(page.file if image is None else image, page.apply_exif, page.frame), page.words)
 
 
-def draw_words(image: np.ndarray, words: Iterable[Word]) -> np.ndarray:
-    """A copy of a BGR picture. Words are green, or red if they have no character boxes, or grey if ignored."""
+def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[tuple[int, int, int]] = ()) -> np.ndarray:
+    """A BGR copy. Without `colours`, words are green, red if they lack characters, or grey if ignored."""
     drawn, captions = image.copy(), []
-    for word in words:
+    for index, word in enumerate(words):
         height = text_height(word)
-        thickness = int(np.clip(height / 20, 1, max(image.shape) / 400 + 1))
+        thickness = int(np.clip(height / 20, 1, max(image.shape) / 400 + 1)) + bool(colours)  # Hues need width.
         _outline(drawn, [char.polygon for char in word.chars], CHARACTER, max(thickness // 2, 1))
         colour = IGNORED if word.ignored else WITH_CHARACTERS if word.chars else WITHOUT_CHARACTERS
-        _outline(drawn, [word.polygon], colour, thickness)
+        _outline(drawn, [word.polygon], colours[index] if colours else colour, thickness)
         if word.text and not word.ignored:
             captions.append((word, caption_size(height, max(image.shape))))
     canvas = Image.fromarray(drawn)

@@ -1,13 +1,17 @@
+import csv
 import json
+import os
 import re
 import zipfile
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from charnet_d2.commands.cli import main
 from charnet_d2.data.formats import read_labels, write_jsonl
 from charnet_d2.evaluation.submission import write_submission
+from charnet_d2.images import read_image
 from charnet_d2.text.results import Page, Word
 
 TRUTH = {
@@ -89,6 +93,94 @@ def test_bad_input_gets_one_line(tmp_path, evaluate, capsys, truth, results, mes
     out, error = capsys.readouterr()
     assert not out
     assert re.fullmatch(f"error: .*{message}.*\n", error)
+
+
+@pytest.fixture
+def refusal(evaluate, capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit, match="1"):
+            evaluate(*arguments)
+        (line,) = capsys.readouterr().err.splitlines()
+        return line
+
+    return run
+
+
+def pages(path, *entries):
+    path.write_text("\n".join(json.dumps({"file": "a.png", "words": [], **entry}) for entry in entries))
+    return path
+
+
+def box(left, top, right, bottom, text="Exit"):
+    return {"text": text, "polygon": [[left, top], [right, top], [right, bottom], [left, bottom]]}
+
+
+@pytest.mark.parametrize("tail", ["", ",", ",text", ",0"])
+def test_truth_without_text_is_good_for_detection_only(tmp_path, evaluate, refusal, tail):
+    rows = [f"0,{top},80,{top},80,{top + 20},0,{top + 20}" for top in (0, 50, 100, 150)]
+    truth = save(tmp_path / "gt", {"gt_img_1.txt": f"{rows[0]}{tail}\n{rows[1]}{tail}\n{rows[2]}{tail}\n{rows[3]},###"})
+    results = save(tmp_path / "res", RESULTS)
+    assert evaluate("det", truth, results, "--json")[0]["f"] == pytest.approx(0.8)
+    assert "the truth has no text" in refusal("e2e", truth, results)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_an_exif_turn_on_one_side_is_undone_or_refused(tmp_path, evaluate, refusal, orientation):
+    picture, exif = Image.new("L", (200, 120)), Image.Exif()
+    picture.paste(100, (10, 5, 70, 25))
+    picture.paste(200, (120, 30, 160, 50))
+    exif[ExifTags.Base.Orientation] = orientation
+    picture.save(tmp_path / "a.png", exif=exif)
+    sides = []
+    for applied in False, True:
+        pixels = read_image(tmp_path / "a.png", applied)[..., 0]
+        spots = [np.argwhere(pixels == grey)[:, ::-1] for grey in (100, 200)]
+        words = [box(*spot.min(0).tolist(), *(spot.max(0) + 1).tolist()) for spot in spots]
+        entry = {"width": pixels.shape[1], "height": pixels.shape[0], "apply_exif": applied, "words": words}
+        rows = "\n".join(",".join([*map(str, np.ravel(word["polygon"])), "Exit"]) for word in words)
+        sides.append((pages(tmp_path / f"{applied}.jsonl", entry), save(tmp_path / str(applied), {"a.txt": rows})))
+    (stored, stored_rows), (turned, turned_rows) = sides
+    for one, other in (stored, turned), (stored_rows, turned), (turned_rows, turned):
+        assert evaluate("e2e", one, other, "--json")[0]["f"] == evaluate("e2e", other, one, "--json")[0]["f"] == 1
+    (tmp_path / "a.png").unlink()
+    for one, other in (stored, turned), (stored_rows, turned), (turned, stored_rows):
+        assert "EXIF" in refusal("e2e", one, other)
+
+
+@pytest.mark.parametrize("known_by", ["labels", "picture", "words"])
+def test_results_for_a_scaled_picture_are_refused(tmp_path, refusal, known_by):
+    word = box(120, 10, 180, 30) if known_by == "words" else box(20, 10, 80, 30)
+    size = {"width": 200, "height": 100} if known_by == "labels" else {}
+    if known_by == "picture":
+        Image.new("L", (200, 100)).save(tmp_path / "a.png")
+    truth = pages(tmp_path / "gt.jsonl", {"words": [word], **size})
+    assert "a size of 100 x 50" in refusal("det", truth, pages(tmp_path / "res.jsonl", {"width": 100, "height": 50}))
+
+
+@pytest.mark.parametrize(("key", "file"), [("page", "a.pdf"), ("seconds", "a.mp4")])
+def test_pages_and_video_frames_are_scored_one_by_one(tmp_path, evaluate, key, file):
+    entries = [{"file": file, key: number, "words": [box(0, 0, 80, 20, f"No{number}")]} for number in (1, 2)]
+    extra = {"lines": [{"text": "", "block": 0, "words": [0]}], "unread": [box(0, 50, 9, 59)["polygon"]]}
+    results = pages(tmp_path / "res.jsonl", *(entry | extra for entry in entries[::-1]))
+    assert evaluate("e2e", pages(tmp_path / "gt.jsonl", *entries), results, "--json")[0]["f"] == 1
+    assert read_labels(results)[0].to_dict()["unread"] == extra["unread"]
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path, refusal):
+    truth, results = save(tmp_path / "gt", TRUTH), save(tmp_path / "res", RESULTS)
+    os.mkfifo(results / "res_img_2.txt")
+    for path in results, results / "res_img_2.txt":
+        assert re.search("res_img_2.txt: .*regular file", refusal("det", truth, path))
+
+
+def test_other_projects_files(shared, evaluate, refusal):
+    folder = shared / "cases/labels"
+    for case in csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t"):
+        arguments = case["protocol"], folder / case["folder"] / case["truth"], folder / case["folder"] / case["results"]
+        if case["right F"] == "message" or case["folder"] == "utf16_labelme":
+            assert re.search("has no text|img_2.json: not UTF-8", refusal(*arguments))
+        else:
+            assert f"{evaluate(*arguments, '--json')[0]['f']:.4f}" == case["right F"].split()[0], case
 
 
 def test_the_published_score_of_pixellink(shared, evaluate):

@@ -84,7 +84,7 @@ def test_synthtext_stays_lazy(tmp_path, monkeypatch):
 
 def test_records_round_trip():
     box = np.float32(BOXES[0]).reshape(4, 2)
-    words = Word("a b", box, chars=(Character("a", box + 1), Character("b", box + 2))), Word("###", box[:1])
+    words = Word("a b", box, chars=(Character("a", box + 1), Character("b", box + 2))), Word("###", box[:3])
     page = Page("a.jpg", words, 64, 48, apply_exif=False)
     assert record_to_page(page_to_record(page, 3)).to_dict() == page.to_dict()
     assert "width" not in page_to_record(Page("a.jpg", ()), 0)

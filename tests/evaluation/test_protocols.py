@@ -72,7 +72,6 @@ def test_detection(truth, results, expected):
         ("e2e", "(Exit)", "Exit", True),
         ("e2e", "Exit?!", "Exit", False),
         ("e2e", "Exit", "Exit.", False),
-        ("e2e", "", "Exit", False),
         ("e2e", "42", "42", True),
         ("word-spotting", "Baker's", "baker", True),
         ("word-spotting", "Baker's", "Baker's", False),
@@ -135,7 +134,7 @@ def test_only_neighbours_are_compared_on_a_large_page():
 
 
 points = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1, max_size=7)
-texts = st.sampled_from(["###", "", "word", "ward", "!"])
+texts = st.sampled_from(["###", "word", "ward", "!"])
 spans = st.builds(lambda x, width, text: box(x, x + width, text), st.integers(0, 60), st.integers(1, 40), texts)
 
 
@@ -163,6 +162,7 @@ def paired(truth, results):
         (["a/1.jpg", "b/1.jpg", "1.jpg"], ["C:\\run\\a\\1.jpg", "b/res_1.txt", "/run/1.jpg"]),
         (["/data/a/1.jpg", "/data/b/1.jpg"], [None, "b/1.jpg"]),
         (["1.jpg", "1.png", "res_1.jpg", "v1.2", "v1.3"], ["1.jpg", "x/1.png", "res_1.jpg", None, "v1.3"]),
+        (["0001001.txt", "0000002"], ["photos/1001.jpg", "0000002.jpg"]),
     ],
 )
 def test_pairing(truth, results):

@@ -1,24 +1,25 @@
 """COCO JSON: plain, with a text in each annotation, or AdelaiDet's, with Bezier curves and coded text."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ...errors import InputError, blame
+from ...errors import blame
 from ...files import FilePath, check_version, stored_path, write_atomically
-from ...images import image_size
 from ...text.results import IGNORED_TEXT, Page, Word
+from .pictures import with_size
 from .source import LabelFile, Source
 from .words import box_corners, make_page, make_polygon, make_word
 
 COCO_FORMAT_VERSION = 1
 POINTS_PER_CURVE = 8
+
+Entry = dict[str, Any]
+Labels = list[tuple[Entry, Word]]
 
 _TEXT_KEYS = ("text", "transcription", "utf8_string")
 # AdelaiDet's alphabets. The code after the last letter means unknown, and the one after that is padding.
@@ -29,29 +30,35 @@ _UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
 def read(source: Source) -> list[Page]:
     file = source.only_file(find(source))
+    folder = file.path.absolute().parent
+    folders = folder, folder / "images", folder.parent / "images"
+    with blame(str(file.path)):
+        return [
+            make_page(source.picture_named(image["file_name"], *folders), (word for _, word in labels), image)
+            for image, labels in parse(file)
+        ]
+
+
+def parse(file: LabelFile) -> list[tuple[Entry, Labels]]:
+    """Each entry of `images`, with its annotations and their words."""
     document = file.json()
     with blame(str(file.path)):
         info = document.get("info") or {}
         check_version(info.get("charnet_d2_version", 1), COCO_FORMAT_VERSION)
         images, annotations = document["images"], document["annotations"]
-        words: dict[Any, list[Word]] = {image["id"]: [] for image in images}
-        if len(words) < len(images):
+        labels: dict[Any, Labels] = {image["id"]: [] for image in images}
+        if len(labels) < len(images):
             raise ValueError("two images have the same id")
         alphabet = _find_alphabet([entry["rec"] for entry in annotations if entry.get("rec")])
         has_texts = any(key in entry for entry in annotations for key in (*_TEXT_KEYS, "rec"))
     for number, annotation in enumerate(annotations, 1):
         with blame(f"{file.path}: annotation {number}"):
-            if annotation["image_id"] not in words:
+            if annotation["image_id"] not in labels:
                 raise ValueError(f"no image has the id {annotation['image_id']!r}")
             text, outline = _text(annotation, alphabet, has_texts), _outline(annotation)
             word = make_word(text, outline, annotation.get("score", 1.0), annotation.get("chars"))
-            words[annotation["image_id"]].append(word)
-    folder = file.path.absolute().parent
-    folders = folder, folder / "images", folder.parent / "images"
-    with blame(str(file.path)):
-        return [
-            make_page(source.picture_named(image["file_name"], *folders), words[image["id"]], image) for image in images
-        ]
+            labels[annotation["image_id"]].append((annotation, word))
+    return [(image, labels[image["id"]]) for image in images]
 
 
 def find(source: Source) -> list[LabelFile]:
@@ -75,12 +82,17 @@ def write_coco(pages: Iterable[Page], path: FilePath) -> None:
 
 
 def _image_entry(page: Page, labels: FilePath) -> dict[str, Any]:
-    width, height = page.width, page.height
-    if not ((width and height) or page.frame) and os.path.isfile(page.file):  # COCO's tools need the size.
-        with suppress(InputError):  # An unreadable picture keeps its labels, with a size of 0.
-            width, height = image_size(page.file, page.apply_exif)
+    page = with_size(page)
     name, frame = stored_path(page.file, labels), {"page": page.frame} if page.frame else {}
-    return {"file_name": name, "width": width, "height": height, "apply_exif": page.apply_exif, **frame}
+    moment = {} if page.seconds is None else {"seconds": page.seconds}
+    return {
+        "file_name": name,
+        "width": page.width,
+        "height": page.height,
+        "apply_exif": page.apply_exif,
+        **frame,
+        **moment,
+    }
 
 
 def _annotation_entry(word: Word) -> dict[str, Any]:

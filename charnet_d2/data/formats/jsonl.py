@@ -11,7 +11,7 @@ from ...errors import blame
 from ...files import FilePath, check_version, stored_path, write_atomically
 from ...text.results import JSON_FORMAT_VERSION, Page
 from .source import LabelFile, Source
-from .words import make_page, make_word
+from .words import make_page, make_polygon, make_word
 
 
 def read(source: Source) -> list[Page]:
@@ -51,4 +51,4 @@ def _parse_page(entry: dict[str, Any], source: Source, folder: Path) -> Page:
     )
     if source.verbatim:
         words = tuple(replace(word, text=raw["text"]) for word, raw in zip(words, entry["words"], strict=True))
-    return make_page(picture, words, entry)
+    return replace(make_page(picture, words, entry), unread=tuple(map(make_polygon, entry.get("unread") or ())))

@@ -27,11 +27,9 @@ def read(source: Source, text_field: str = "label") -> list[Page]:
 
 
 def find(source: Source) -> list[LabelFile]:
-    # An empty or cut-off file is taken too, if it is beside whole ones, so that it gets reported.
-    mark = r'"(shapes|imagePath)"\s*:'
-    return source.files_like(re.compile(mark), ".json") and source.files_like(
-        re.compile(mark + r"|\A[^\]}]*\Z"), ".json"
-    )
+    """Beside labelme's files, only a whole JSON file of another kind is passed over. A broken one is an error."""
+    marked = set(source.files_like(re.compile(r'"(shapes|imagePath|imageData)"\s*:'), ".json"))
+    return [file for file in source.files(".json") if file in marked or _may_be_labels(file)] if marked else []
 
 
 def recognise_variant(source: Source) -> str:
@@ -49,6 +47,11 @@ def recognise_variant(source: Source) -> str:
             " name the format as labelme (for label) or labelme-description"
         )
     return "labelme-description" if described else "labelme"
+
+
+def _may_be_labels(file: LabelFile) -> bool:
+    document = file.json()
+    return not document or (isinstance(document, dict) and "shapes" in document)
 
 
 def _make_word(shape: dict[str, Any], text_field: str) -> Word:

@@ -4,11 +4,11 @@ import re
 
 from ...errors import InputError
 from ...images import IMAGE_SUFFIXES
-from . import coco, icdar2013, jsonl, labelme, mlt2017, paddleocr, totaltext
-from .rows import NUMBER, all_rows, count_numbers
+from . import adelaidet, coco, icdar2013, jsonl, labelme, mlt2017, mmocr, paddleocr, totaltext
+from .rows import NUMBER, all_rows, count_numbers, find_row_files
 from .source import Source
 
-_ROW = re.compile(rf"^\W*(x:|{NUMBER}[\s,;]+{NUMBER}[\s,;]+{NUMBER})", re.MULTILINE | re.IGNORECASE)
+_ROW = re.compile(rf"^[^\w\n]*(x:|{NUMBER}[\s,;]+{NUMBER}[\s,;]+{NUMBER})", re.MULTILINE | re.IGNORECASE)
 
 
 def recognise_format(source: Source) -> str:
@@ -22,11 +22,12 @@ def recognise_format(source: Source) -> str:
         "paddleocr": paddleocr.find(source),
         "labelme": labelme.find(source),
         "coco": coco.find(source),
+        "mmocr": mmocr.find(source),
         "totaltext": [file for file in source.files(".mat") if file.path.suffix.lower() == ".mat"],
     }
     found = {name: files for name, files in found.items() if files}
     taken = {file for files in found.values() for file in files}
-    texts = [file for file in source.files_per_picture(".txt") if file not in taken]
+    texts = [file for file in find_row_files(source) if file not in taken and file.path.suffix.lower() != ".json"]
     if any(_ROW.search(file.head()) for file in texts) or (texts and not found):
         found[_recognise_rows(source)] = texts
     if not found:
@@ -43,7 +44,10 @@ def _recognise_rows(source: Source) -> str:
     rows = all_rows(source)
     if any(map(totaltext.starts_record, rows)):
         return "totaltext"
-    if any(file.path.stem.lower().endswith(IMAGE_SUFFIXES) for file in source.files_per_picture(".txt")):
+    if sum(map(adelaidet.fits, rows)) * 2 > len(rows):
+        return "adelaidet"
+    files = find_row_files(source)
+    if any(file.path.stem.lower().endswith(IMAGE_SUFFIXES) for file in files):
         return "polygons"
     if sum(map(mlt2017.fits, rows)) * 2 >= len(rows) > 0:
         return "mlt2017"
@@ -52,8 +56,11 @@ def _recognise_rows(source: Source) -> str:
         return "icdar2013"
     if sum(count >= 12 for count in counts) * 5 >= len(rows) > 0:
         return "polygons"
+    # SROIE's .csv files have four points, and addresses such as 27,29,MAIN ROAD.
+    may_have_five = any(file.path.suffix.lower() != ".csv" for file in files)
     for row, count in zip(rows, counts, strict=True):
-        if count >= 12 or (count == 10 and row.count(",") == 10 and "." not in row.split(",")[8]):
+        fifth_point = count == 10 and row.count(",") == 10 and "." not in row.split(",")[8]
+        if count >= 12 or (fifth_point and may_have_five):
             raise InputError(
                 f"{source.path}: cannot tell where the text starts in {row[:100]!r};"
                 " name the format as icdar2015 (always four points) or polygons"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ...errors import InputError, blame
-from ...text.results import Page, Word
+from ...text.results import IGNORED_TEXT, Page, Word
+from .confidence import find_confidences
 from .source import LabelFile, Source
 from .words import make_word
 
@@ -13,8 +14,28 @@ NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 # Parts a row into its coordinates and the rest, which is None if the row ends with them.
 SplitRow = Callable[[str], tuple[list[str], str | None]]
 
+# Tells a file of labels from a readme or a table of figures.
+_LABEL_ROW = re.compile(
+    rf'^\W{{0,3}}(?:x:\s*\[|(?:{NUMBER}[ ,]+){{4}}"|(?:{NUMBER} *[,;\t] *){{7}}\d)', re.MULTILINE | re.IGNORECASE
+)
 _TITLE_ROW = re.compile(r'"?(x_?[01]?|x_?min|left)"?[\s,]+"?(y_?[01]?|y_?min|top)\b', re.IGNORECASE)
 _IS_NUMBER = re.compile(rf"\s*{NUMBER}\s*").fullmatch
+
+
+def find_row_files(source: Source, *suffixes: str) -> list[LabelFile]:
+    """The label files, one a picture. Where some are named like gt_img_1.txt, others count only if they hold rows."""
+    files = source.files(*suffixes or (".txt", ".csv"))
+    tables = [file for file in files if file.path.suffix.lower() == ".csv"]
+    others = [file for file in files if file.path.suffix.lower() != ".csv"]
+    in_tables = any(file.path == source.path or file.has_label_prefix or _holds_rows(file) for file in tables)
+    usual = tables if in_tables and not any(map(_holds_rows, others)) else others
+    named = {file for file in usual if file.has_label_prefix} or set(usual)
+    stems = {file.picture_stem for file in named}
+    return [
+        file
+        for file in files
+        if file in named or (file.picture_stem not in stems and (file.has_label_prefix or _holds_rows(file)))
+    ]
 
 
 def rows(file: LabelFile) -> Iterator[tuple[str, str]]:
@@ -22,7 +43,7 @@ def rows(file: LabelFile) -> Iterator[tuple[str, str]]:
 
 
 def all_rows(source: Source) -> list[str]:
-    return [row for file in source.files_per_picture(".txt") for _, row in rows(file)]
+    return [row for file in find_row_files(source) for _, row in rows(file)]
 
 
 def count_numbers(fields: list[str]) -> int:
@@ -30,10 +51,11 @@ def count_numbers(fields: list[str]) -> int:
     return next((index for index, field in enumerate(fields) if not _IS_NUMBER(field)), len(fields))
 
 
-def unquote(text: str) -> str:
-    """Undo the competition's optional quoting, in which a backslash escapes a quote or a backslash."""
-    quoted = re.fullmatch(r'\s*"(.*)"\s*', text)
-    return re.sub(r'\\(["\\])', r"\1", quoted[1]) if quoted else text
+def unquote(text: str, doubled: bool = False) -> str:
+    """Undo optional quoting. The competition escapes a quote or backslash with a backslash; .csv doubles a quote."""
+    if not (quoted := re.fullmatch(r'\s*"(.*)"\s*', text)):
+        return text
+    return quoted[1].replace('""', '"') if doubled else re.sub(r'\\(["\\])', r"\1", quoted[1])
 
 
 def make_pages(source: Source, labels: Iterable[tuple[LabelFile, Iterable[Word]]]) -> list[Page]:
@@ -49,37 +71,40 @@ def make_pages(source: Source, labels: Iterable[tuple[LabelFile, Iterable[Word]]
 
 
 def read_rows(source: Source, split: SplitRow) -> list[Page]:
-    """Read rows of coordinates and text. Results may lack the text, and have a confidence before it."""
-    files = source.files_per_picture(".txt")
+    """Read rows of coordinates and text. Results may lack the text, and have a confidence before or after it."""
+    files = find_row_files(source)
     tables = [[_split_row(place, row, split) for place, row in rows(file)] for file in files]
-    rests = [rest for table in tables for _, _, rest in table]
+    rests = [rest or "" for table in tables for _, _, rest in table]
     names = [file.path.name.lower() for file in files]
-    scored = not any(name.startswith(("gt_", "poly_gt_")) for name in names) and _start_with_confidence(rests)
-    needs_text = not any(name.startswith("res_") for name in names) and any(rests)
+    are_results = any(name.startswith("res_") for name in names)
+    are_truth = any(name.startswith(("gt_", "poly_gt_")) for name in names)
+    with blame(str(source.path)):
+        strict = are_results or source.verbatim
+        scored_texts = iter([(1.0, rest) for rest in rests] if are_truth else find_confidences(rests, strict))
+    needs_text = not are_results and any(rest.strip() not in ("", IGNORED_TEXT) for rest in rests)
     # Spreadsheets pad rows with commas. A text may end with one too, but not most texts.
-    padded = sum(bool(rest and rest.endswith(",")) for rest in rests) > max(2, len(rests) / 2) and not scored
+    padded = sum(rest.endswith(",") for rest in rests) > max(2, len(rests) / 2)
 
-    def word(place: str, coordinates: list[str], rest: str | None) -> Word:
+    def word(file: LabelFile, place: str, coordinates: list[str], rest: str | None) -> Word:
         with blame(place):
             if rest is None and needs_text:
                 raise ValueError("a coordinate or the text is missing")
-            if padded and rest and rest.endswith(","):
+            if (scored := next(scored_texts)) is None:
+                raise ValueError("lacks the confidence that other rows have")
+            score, text = scored
+            if padded and text.endswith(","):
                 raise ValueError("most rows end with a comma; remove it, or put the text in double quotes")
-            score, _, text = (rest or "").partition(",") if scored else ("1", "", rest or "")
-            return make_word(unquote(text), coordinates, score)
+            return make_word(unquote(text, doubled=file.path.suffix.lower() == ".csv"), coordinates, score)
 
-    return make_pages(source, zip(files, ([word(*row) for row in table] for table in tables), strict=True))
+    return make_pages(
+        source, ((file, [word(file, *row) for row in table]) for file, table in zip(files, tables, strict=True))
+    )
+
+
+def _holds_rows(file: LabelFile) -> bool:
+    return bool(_LABEL_ROW.search(file.head()))
 
 
 def _split_row(place: str, row: str, split: SplitRow) -> tuple[str, list[str], str | None]:
     with blame(place):
         return place, *split(row)
-
-
-def _start_with_confidence(rests: list[str | None]) -> bool:
-    """One row cannot tell a confidence from a text such as 0.5, so nine in ten of a set's rows must agree."""
-    parts = [(rest or "").partition(",") for rest in rests]
-    fractions = [first for first, _, _ in parts if _IS_NUMBER(first) and 0 <= float(first) <= 1]
-    # Whole numbers alone are texts, unless several have another field after them.
-    telling = any("." in first for first in fractions) or sum(bool(comma) for _, comma, _ in parts) > 2
-    return telling and len(fractions) >= 0.9 * len(parts)

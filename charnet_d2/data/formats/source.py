@@ -18,7 +18,7 @@ from ...images import IMAGE_SUFFIXES, find_images
 
 MAX_FILE_BYTES = 4 << 30
 MAX_UNZIPPED_BYTES = 512 << 20
-LABEL_SUFFIXES = (".txt", ".json", ".jsonl", ".mat")
+LABEL_SUFFIXES = (".txt", ".csv", ".json", ".jsonl", ".mat")
 
 _LABEL_PREFIX = re.compile(r"(poly_gt|gt|res)_", re.IGNORECASE)
 
@@ -37,6 +37,10 @@ class LabelFile:
         name = self.path.stem[prefix.end() if prefix else 0 :]
         return os.path.splitext(name)[0] if name.lower().endswith(IMAGE_SUFFIXES) else name
 
+    @property
+    def has_label_prefix(self) -> bool:
+        return bool(_LABEL_PREFIX.match(self.path.name))
+
     def open(self) -> IO[bytes]:
         if self.content is not None:
             return io.BytesIO(self.content)
@@ -48,17 +52,17 @@ class LabelFile:
         """Each line that is not blank, stripped, after its place as `file:line`."""
         with self._text() as text:
             for number, line in enumerate(text, 1):
-                if line.strip(", \t\n"):  # Spreadsheets save a blank row as commas.
+                if _checked(line).strip(", \t\n"):  # Spreadsheets save a blank row as commas.
                     yield f"{self.path}:{number}", line.strip()
 
     def head(self) -> str:
-        """Enough of the start to tell formats apart. It does not fail on a stray file in another encoding."""
+        """Enough of the start to tell formats apart. A file in UTF-16 is recognised too, to be refused by name."""
         with blame(str(self.path)), self.open() as stream:
-            return stream.read(1 << 16).decode("utf-8-sig", errors="replace")
+            return stream.read(1 << 16).replace(b"\0", b"").decode("utf-8-sig", errors="ignore")
 
     def json(self) -> Any:
         with self._text() as text:
-            return json.load(text)
+            return json.loads(_checked(text.read()))
 
     @contextmanager
     def _text(self) -> Iterator[IO[str]]:
@@ -72,6 +76,7 @@ class Source:
     def __init__(self, path: Path, images: Path | None = None, verbatim: bool = False) -> None:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
+        _refuse_special(path)
         if images and not images.is_dir():
             raise InputError(f"{images}: no such folder of pictures")
         self.path = path
@@ -94,11 +99,6 @@ class Source:
             names = ", ".join(file.path.name for file in files[:5]) or "none"
             raise InputError(f"{self.path}: expected one label file of this format, found {names}; name one")
         return files[0]
-
-    def files_per_picture(self, *suffixes: str) -> list[LabelFile]:
-        """As `files`, but where some are named like gt_img_1.txt, others (a readme, say) are left out."""
-        files = self.files(*suffixes)
-        return [file for file in files if _LABEL_PREFIX.match(file.path.name)] or files
 
     def picture_for(self, file: LabelFile) -> str:
         """The picture that a label file is named after or, if there is none, its stem with its subfolder."""
@@ -141,8 +141,21 @@ class Source:
     @cached_property
     def _files(self) -> list[LabelFile]:
         if self.path.is_dir():
-            return [LabelFile(path) for path in find_files(self.path, LABEL_SUFFIXES)]
+            return [LabelFile(_refuse_special(path)) for path in find_files(self.path, LABEL_SUFFIXES)]
         return _unzip(self.path) if self.path.suffix.lower() == ".zip" else [LabelFile(self.path)]
+
+
+def _checked(text: str) -> str:
+    if "\0" in text:  # UTF-16 without a BOM decodes as UTF-8, with these between its letters.
+        raise ValueError("not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def _refuse_special(path: Path) -> Path:
+    """Labels are read more than once, and a pipe may never end."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path}: is a pipe or a device, not a regular file")
+    return path
 
 
 def _list_folder(folder: Path) -> dict[str, str]:

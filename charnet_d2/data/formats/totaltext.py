@@ -8,18 +8,20 @@ import numpy as np
 from ...errors import blame
 from ...text.results import IGNORED_TEXT, Page, Word
 from .matlab import load_mat
-from .rows import make_pages
+from .rows import find_row_files, make_pages
 from .source import LabelFile, Source
 from .words import make_word
 
+# Some records of the real set end with their text's closing quote, without the bracket.
 _RECORD = re.compile(
-    r"x:\s*\[\[([^]]*)\]\]\s*,\s*y:\s*\[\[([^]]*)\]\]\s*,\s*ornt:\s*\[([^]]*)\]\s*,\s*transcriptions:\s*\[(.*)\]",
+    r"x:\s*\[\[([^]]*)\]\]\s*,\s*y:\s*\[\[([^]]*)\]\]\s*,\s*ornt:\s*\[([^]]*)\]\s*,"
+    r"""\s*transcriptions:\s*\[(.*)(?:\]|(?<=['"]))""",
     re.IGNORECASE,
 )
 
 
 def read(source: Source) -> list[Page]:
-    files = source.files_per_picture(".txt", ".mat")
+    files = find_row_files(source, ".txt", ".mat")
     readers = (_read_mat if file.path.suffix.lower() == ".mat" else _read_txt for file in files)
     return make_pages(source, ((file, words(file)) for file, words in zip(files, readers, strict=True)))
 

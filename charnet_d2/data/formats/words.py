@@ -7,10 +7,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import shapely
 
+from ... import geometry as geo
 from ...text.results import Character, Page, Word
 
 MAX_COORDINATE = 1e7
+MAX_POINTS = 10_000
+MAX_CROSSINGS = 500  # Mending an outline for scoring takes time with their square.
 
 
 def make_polygon(points: Any) -> np.ndarray:
@@ -23,7 +27,12 @@ def make_polygon(points: Any) -> np.ndarray:
         raise ValueError(f"a polygon must be x, y pairs of numbers, not {reprlib.repr(points)}")
     if not np.abs(array).max() <= MAX_COORDINATE:  # Also true of NaN.
         raise ValueError(f"coordinates must be finite and within {MAX_COORDINATE:,.0f} pixels")
-    return array.reshape(-1, 2).astype(np.float32)
+    polygon = array.reshape(-1, 2).astype(np.float32)
+    if len(polygon) > MAX_POINTS:
+        raise ValueError(f"a polygon has {len(polygon):,} points; the limit is {MAX_POINTS:,}")
+    if _is_scribble(polygon):
+        raise ValueError(f"a polygon crosses itself more often than the limit of {MAX_CROSSINGS} times")
+    return polygon
 
 
 def box_corners(left: Any, top: Any, right: Any, bottom: Any) -> list[Any]:
@@ -48,12 +57,30 @@ def make_page(picture: str, words: Iterable[Word], entry: Mapping[str, Any]) -> 
     """`entry` may have the keys that our JSON Lines, our COCO and our records share."""
     if (apply_exif := entry.get("apply_exif", True)) not in (True, False):
         raise ValueError(f"apply_exif must be true or false, without quotes, not {reprlib.repr(apply_exif)}")
-    return Page(picture, tuple(words), *make_size(entry), bool(apply_exif), int(entry.get("page") or 0))
+    frame, seconds = int(entry.get("page") or 0), None if entry.get("seconds") is None else float(entry["seconds"])
+    return Page(picture, tuple(words), *make_size(entry), bool(apply_exif), frame, seconds=seconds)
 
 
 def make_size(entry: Mapping[str, Any], width: str = "width", height: str = "height") -> tuple[int, int]:
     """Width and height under these keys, or 0 where unknown."""
     return int(entry.get(width) or 0), int(entry.get(height) or 0)
+
+
+def _is_scribble(polygon: np.ndarray) -> bool:
+    if len(polygon) * (len(polygon) - 3) / 2 <= MAX_CROSSINGS or shapely.LinearRing(polygon).is_simple:
+        return False
+    points, crossings = polygon.astype(float), 0
+    ends = np.roll(points, -1, axis=0)
+    normals = geo.downward(ends - points)
+    for index, (start, end) in enumerate(zip(points, ends, strict=True)):
+        # Two edges cross if each has its ends on opposite sides of the other.
+        earlier = slice(index)
+        theirs = ((points[earlier] - start) @ normals[index]) * ((ends[earlier] - start) @ normals[index])
+        ours = geo.dot(start - points[earlier], normals[earlier]) * geo.dot(end - points[earlier], normals[earlier])
+        crossings += int(((theirs < 0) & (ours < 0)).sum())
+        if crossings > MAX_CROSSINGS:
+            return True
+    return False
 
 
 def _make_character(glyph: str, char: Mapping[str, Any]) -> Character:

@@ -86,6 +86,16 @@ def test_totaltext_mat(tmp_path, variable, shape):
         ([",0.25,a,b", ',0.5,"7"'], [("a,b", 0.25), ("7", 0.5)]),
         ([",0.25", ",EXIT"], [("0.25", 1), ("EXIT", 1)]),
         ([",1", ",1,000,000"], [("1", 1), ("1,000,000", 1)]),
+        ([",97.0,EXIT", ",50,2013"], [("EXIT", 0.97), ("2013", 0.5)]),
+        ([",97,EXIT", ",100,a,b", ",5%,c"], [("EXIT", 0.97), ("a,b", 1), ("c", 0.05)]),
+        ([",EXIT,0.25", ",a,b,1", ",12,2.5e-01"], [("EXIT", 0.25), ("a,b", 1), ("12", 0.25)]),
+        ([",EXIT,97.0", ',"a,b", 50'], [("EXIT", 0.97), ("a,b", 0.5)]),
+        ([",EXIT\t0.25", ",NO WAY\t0.5"], [("EXIT", 0.25), ("NO WAY", 0.5)]),
+        ([",0.25,EXIT,0.75", ",0.5,IN,1"], [("EXIT", 0.25), ("IN", 0.5)]),
+        ([",TOTAL 1,204.60", ",CASH 12.50"], [("TOTAL 1,204.60", 1), ("CASH 12.50", 1)]),
+        ([",12.5", ",97"], [("12.5", 1), ("97", 1)]),
+        ([",####EXIT", ",####7,5"], [("EXIT", 1), ("7,5", 1)]),
+        ([",0.25,####EXIT", ",0.5,####"], [("EXIT", 0.25), ("", 0.5)]),
     ],
 )
 def test_results_with_or_without_text_and_confidence(tmp_path, outline, rests, expected):
@@ -94,12 +104,21 @@ def test_results_with_or_without_text_and_confidence(tmp_path, outline, rests, e
     assert {commas(word.polygon.astype(int).ravel()) for word in page} == {outline}
 
 
+def test_curved_outlines_without_text(tmp_path):
+    offsets = np.array([[x, 0] for x in range(0, 70, 10)] + [[x, 20] for x in range(60, -1, -10)])
+    outline = (offsets + np.array([100, 50])).ravel().tolist()
+    rows = f"100,50,160,70,{commas(offsets.ravel())}\n{commas(outline)}\n{commas(outline)},###"
+    assert contents(read_labels(save(tmp_path, {"a.txt": rows}))[0]) == [("", outline), ("", outline), ("###", outline)]
+
+
 def test_title_rows_and_readmes_are_passed_over(tmp_path):
     files = {"gt_a.txt": f"x1,y1,x2,y2,x3,y3,x4,y4,text\n,,,,\n{QUAD},0.5", "readme.txt": b"Caf\xe9"}
     assert [word.text for (word,) in read_labels(save(tmp_path, files))] == ["0.5"]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FILES if not kind.startswith(("labelme", "coco", "totaltext"))])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in FILES if not kind.startswith(("labelme", "coco", "mmocr", "totaltext"))]
+)
 def test_a_broken_line_is_reported_with_its_number(tmp_path, kind):
     name, text = next(iter(FILES[kind].items()))
     lines = text.split("\n")
@@ -146,12 +165,53 @@ def test_a_broken_line_is_reported_with_its_number(tmp_path, kind):
         (coco_file([{"image_id": 5}]), "annotation 1: no image has the id 5"),
         (coco_file([{"rec": [3, 5461, 5461]}]), "custom alphabet"),
         ({"a.json": '{"images": [\n}'}, "a.json: .*line 2"),
+        ({"res_a.txt": f"{QUAD},EXIT 0.5\n" * 3}, "cannot tell a confidence"),
+        ({"res_a.txt": f"{QUAD},TOTAL 12,50\n" * 3}, "cannot tell a confidence"),
+        ({"res_a.txt": f"{QUAD},12,50\n" * 3}, "cannot tell a confidence from the text in '12,50'"),
+        ({"res_a.txt": f"{QUAD},a,0.5\n" * 3 + f"{QUAD},b\n" * 3}, "res_a.txt:4: lacks the confidence"),
+        ({"a.txt": f"{QUAD},####a\n" * 2 + f"{QUAD},b"}, "a.txt:3: expected .* #### before the text"),
+        ({"a.txt": f"{QUAD},7,####a"}, "a.txt:1: has an odd number"),
+        ({"a.txt": "x: [[1 2]], y: [[1 2]], ornt: [u'h'], transcriptions: [u'OP"}, "a.txt:1: expected"),
+        ({"a.txt": "x: [[1 2]], y: [[1 2]], ornt: [u'h'], transcriptions: ["}, "a.txt:1: expected"),
+        ({"a.json": '{"data_list": [{"img_path": "a", "instances": [{"text": "a"}]}]}'}, "picture 1: 'bbox' is"),
+        (FILES["labelme"] | {"img_3.json": '{"flags": {}, "sha'}, "img_3.json: Unterminated"),
         ({"photo.jpg": ""}, "holds no labels"),
     ],
 )
 def test_bad_input_names_its_cause(tmp_path, files, cause):
     with pytest.raises(InputError, match=cause):
         read_labels(save(tmp_path, files))
+
+
+@pytest.mark.parametrize("kind", FILES)
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_in_another_encoding_is_never_passed_over(tmp_path, kind, encoding):
+    name, text = next(iter(FILES[kind].items()))
+    with pytest.raises(InputError, match=f"{name}: not UTF-8"):
+        read_labels(save(tmp_path, FILES[kind] | {name: text.encode(encoding)}))
+
+
+def test_labels_are_found_by_content_and_strays_are_not(tmp_path):
+    rows = {"res_a.txt": f"{QUAD},a", "b.txt": f"{QUAD},b", "res_c.csv": f"{QUAD},c", "losses.csv": "1,0.5,0.25"}
+    assert [page.text for page in read_labels(save(tmp_path / "rows", rows))] == ["b", "a", "c"]
+    late = json.dumps({"notes": "x" * 70_000, "shapes": [], "imagePath": "z.jpg"})
+    assert len(read_labels(save(tmp_path / "json", FILES["labelme"] | {"z.json": late, "args.json": '{"a": 1}'}))) == 4
+    receipt = {"box/a.csv": f"{QUAD},27,29,MAIN ROAD", "key/a.json": '{"total": "9.00"}', "readme.txt": "Receipts"}
+    assert [page.text for page in read_labels(save(tmp_path / "sroie", receipt))] == ["27,29,MAIN ROAD"]
+
+
+def test_outlines_may_be_long_but_not_scribbles(tmp_path):
+    def read(turns, count):
+        angles = np.arange(count) * turns * 2 * np.pi / count
+        points = np.stack([np.cos(angles), np.sin(angles)], axis=1) * 900
+        points[[5, 6]] = points[[6, 5]]
+        return read_labels(save(tmp_path, {"gt_a.txt": commas(points.ravel()) + ",a"}))
+
+    assert len(read(1, 500)[0][0].polygon) == 500
+    with pytest.raises(InputError, match=r"gt_a.txt:1: a polygon crosses itself .* 500"):
+        read(249, 500)
+    with pytest.raises(InputError, match="10,001 points; the limit is 10,000"):
+        read(1, 10_001)
 
 
 def test_bad_zips(tmp_path, monkeypatch):
@@ -221,7 +281,7 @@ def test_round_trip(tmp_path_factory, write, name, drawn, apply_exif):
         chars = tuple(Character(glyph, polygon + 1, 0.25) for glyph in "".join(text.split()))
         return Word(text, polygon, 0.5, () if text == "###" else chars)
 
-    page = Page("a b.jpg", tuple(word(*entry) for entry in drawn), 640, 480, apply_exif)
+    page = Page("a b.jpg", tuple(word(*entry) for entry in drawn), 640, 480, apply_exif, seconds=1.5)
     write(iter([page]), path := tmp_path_factory.getbasetemp() / name)
     assert [found.to_dict() for found in read_labels(path)] == [page.to_dict()]
 
