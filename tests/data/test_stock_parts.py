@@ -7,10 +7,12 @@ import pytest
 import torch
 from detectron2.data import DatasetCatalog, MetadataCatalog, build_detection_test_loader
 from detectron2.data.datasets import register_coco_instances
-from detectron2.evaluation import COCOEvaluator, RotatedCOCOEvaluator
+from detectron2.engine import DefaultPredictor
+from detectron2.evaluation import COCOEvaluator, RotatedCOCOEvaluator, inference_on_dataset
 from detectron2.structures import Boxes, RotatedBoxes, polygons_to_bitmask
 from detectron2.utils.video_visualizer import VideoVisualizer
 from label_files import QUAD, coco_file, commas, save
+from pictures import write_labelled_set
 
 from charnet_d2 import TextVisualizer, get_config, register_text_dataset
 from charnet_d2.data.catalog import load_dataset, record_to_page, register_builtin_datasets
@@ -77,6 +79,16 @@ def captions(record, metadata=None):
     return [text.get_text() for text in TextVisualizer(BLANK, metadata).draw_dataset_dict(record).ax.texts]
 
 
+def test_the_embedded_model_through_coco_evaluator(tmp_path):
+    register_text_dataset("drawn", write_labelled_set(tmp_path / "set", count=1))
+    cfg = get_config("lite")
+    cfg.merge_from_list(["MODEL.CHARNET.UPRIGHT_BOXES", True, "MODEL.MASK_ON", True])
+    loader = build_detection_test_loader(DatasetCatalog.get("drawn"), mapper=TextDatasetMapper(cfg, False))
+    evaluator = COCOEvaluator("drawn", output_dir=str(tmp_path), use_fast_impl=False)
+    metrics = inference_on_dataset(DefaultPredictor(cfg).model, loader, evaluator)
+    assert (metrics["bbox"]["AP50"], metrics["segm"]["AP50"]) == pytest.approx((100, 100))
+
+
 def test_upright_boxes_and_masks_follow_the_polygons():
     output = predict(True, True, height=400, width=600)
     assert output["unread"].pred_boxes.tensor.tolist() == [[500, 300, 600, 340]]
@@ -140,6 +152,7 @@ def test_a_stock_coco_set_keeps_its_texts(signs, tmp_path, folder):
     mapper = TextDatasetMapper(get_config("lite"), False)
     (batch,) = build_detection_test_loader([record], mapper=mapper)
     assert batch[0]["image"].shape == (3, 200, 300)
+    assert "word_targets" in TextDatasetMapper(get_config("lite"), True)(record)
 
 
 def test_two_coco_files_for_one_picture_are_not_mixed_up(signs):
