@@ -15,7 +15,9 @@ setup(
         "openvino>=2025.0",
         "openvino-telemetry>=2026.5.1",  # OpenVINO brings it in, and 2025's ignores our opt-out.
         "pillow>=10.1",
-        "pypdfium2",
+        "pillow-avif-plugin>=1.5",  # conda-forge's Pillow has no AVIF of its own.
+        "pillow-heif>=1.0",
+        "pypdfium2>=5",
         "rapidfuzz",
         "shapely>=2.1",
         "simplejpeg>=1.7",
@@ -31,7 +33,13 @@ setup(
             "scipy",
             "tensorboard",
         ],
-        "dev": ["hypothesis~=6.179", "mypy~=2.5.0", "pytest~=9.2", "ruff~=0.17.8"],
+        "dev": [
+            "hypothesis~=6.179",
+            "mypy~=2.5.0",
+            "pillow<13",  # As in environment.yml. The newest pillow-heif would make pip replace it.
+            "pytest~=9.2",
+            "ruff~=0.17.8",
+        ],
     },
     entry_points={"console_scripts": ["charnet=charnet_d2.commands.cli:main"]},
 )

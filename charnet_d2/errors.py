@@ -1,21 +1,40 @@
 """The one exception that means "your input is wrong", as opposed to "our code is wrong"."""
 
 import os
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
+# What a terminal would obey, break a line at, or reverse text for.
+_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the file or setting, and the cause."""
 
 
+class FileError(OSError, InputError):
+    """A file that the system cannot open, read or write."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file that is not there."""
+
+
 class MissingPackageError(ImportError):
     """A feature needs packages that a plain install leaves out. The message says how to get them."""
+
+
+def file_error(place: object, error: OSError) -> FileError:
+    """The system's error, with the file's name, which it lacks after a failed read or write."""
+    kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+    return kind(error.errno, error.strerror or str(error), str(place))
 
 
 @contextmanager
@@ -31,8 +50,10 @@ def blame(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error} is missing") from None
     except (TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         raise InputError(f"{place}: not the expected structure ({error})") from None
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
-        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from None
+    except OSError as error:
+        raise file_error(place, error) from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 @contextmanager
@@ -47,21 +68,37 @@ def training_packages(feature: str) -> Iterator[None]:
         ) from None
 
 
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is: control codes are spelled out, like \\x1b."""
+    return _CONTROL_CODES.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
+
+
+def note(message: str) -> None:
+    """Print one line on standard error, clear of any progress bar."""
+    from tqdm import tqdm  # It takes a tenth of a cold start.
+
+    tqdm.write(printable(message), sys.stderr)
+
+
 def report(error: Exception) -> None:
-    """Print an error as one line on standard error, clear of any progress bar."""
-    named = isinstance(error, OSError) and error.filename
-    message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
-    tqdm.write(f"error: {' '.join(message.splitlines())}", sys.stderr)
+    note(f"error: {file_error(error.filename, error) if isinstance(error, OSError) and error.filename else error}")
 
 
 @contextmanager
 def exit_on_bad_input() -> Iterator[None]:
-    """Turn bad input into one line and exit status 1, in place of a traceback."""
+    """In place of a traceback: one line and exit status 1 for bad input, and 130 for Ctrl-C."""
     try:
         yield
-    except BrokenPipeError:  # As in `charnet spot photos/ | head`. Python would flush the pipe again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    except BrokenPipeError:  # As in `charnet spot photos/ | head`.
+        abandon_stdout()
         raise SystemExit(1) from None
     except (InputError, OSError, FloatingPointError, MissingPackageError) as error:
         report(error)
         raise SystemExit(1) from None
+
+
+def abandon_stdout() -> None:
+    """After a failed write. Python would try it again on exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

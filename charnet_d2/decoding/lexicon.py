@@ -1,5 +1,6 @@
 """Word lists, and the entry that best explains a reading given its character probabilities."""
 
+import errno
 import os
 import unicodedata
 from collections import Counter
@@ -14,7 +15,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ..data.formats.rows import unquote
 from ..data.formats.source import LabelFile, Source
-from ..errors import InputError
+from ..errors import InputError, MissingFileError
 from ..files import FilePath
 
 MAX_ENTRY_LENGTH = 200
@@ -48,7 +49,7 @@ class Lexicon:
         """UTF-8 text with one entry a line. Lines at the top that start with # are a header."""
         path = Path(path).expanduser()
         if not path.is_file():
-            raise InputError(f"{path}: no such lexicon file")
+            raise MissingFileError(errno.ENOENT, "no such lexicon file", str(path))
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the lexicon limit of {MAX_FILE_BYTES >> 20} MiB")
         return _read(LabelFile(path))

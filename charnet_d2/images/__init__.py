@@ -1,27 +1,22 @@
-"""Pictures as arrays."""
+"""Pictures, PDF pages and video frames, as contiguous uint8 arrays of shape (height, width, 3), BGR."""
 
-from .pictures import (
-    IMAGE_SUFFIXES,
-    MAX_PIXELS,
-    UNREADABLE_SUFFIXES,
-    ImageSource,
-    find_images,
-    image_size,
-    page_count,
-    read_frames,
-    read_image,
-    write_image,
-)
+from .frames import Frame, ImageSource, image_size, only_frame, read_frames, read_image, split_frames
+from .pictures import IMAGE_SUFFIXES, find_images, write_image
+from .pixels import MAX_PIXELS
+from .video import DEFAULT_EVERY, VIDEO_SUFFIXES
 
 __all__ = [
+    "DEFAULT_EVERY",
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
-    "UNREADABLE_SUFFIXES",
+    "VIDEO_SUFFIXES",
+    "Frame",
     "ImageSource",
     "find_images",
     "image_size",
-    "page_count",
+    "only_frame",
     "read_frames",
     "read_image",
+    "split_frames",
     "write_image",
 ]

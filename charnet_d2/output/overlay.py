@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from .. import geometry as geo
 from ..errors import InputError
 from ..images import ImageSource, read_image
-from ..text.results import Page, Word
+from ..text.results import IGNORED_TEXT, Page, Word
 
 # Blue, green, red, as the pictures are.
 WITH_CHARACTERS, WITHOUT_CHARACTERS, IGNORED = (60, 220, 0), (60, 60, 255), (160, 160, 160)
@@ -28,9 +28,12 @@ _FONTS = (
 
 
 def draw_page(page: Page, image: ImageSource | None = None) -> np.ndarray:
+    """Text that could not be read is outlined in grey."""
     if image is None and not page.file:
         raise InputError("these words were not read from a file; give draw() their picture")
-    return draw_words(read_image(page.file if image is None else image, page.apply_exif, page.frame), page.words)
+    source = page.file if image is None else image
+    unread = [Word(IGNORED_TEXT, polygon) for polygon in page.unread]
+    return draw_words(read_image(source, page.apply_exif, page.frame, page.seconds), [*unread, *page.words])
 
 
 def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[tuple[int, int, int]] = ()) -> np.ndarray:

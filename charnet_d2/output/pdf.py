@@ -26,11 +26,11 @@ class PdfWriter(Writer):
         self._offsets = [0] * _FONT
         self._pages: list[int] = []
         self._codes: dict[str, int] = {}
-        self._emit(b"%PDF-1.5\n%\xff\xff\xff\xff\n")
+        self._emit(b"%PDF-1.5\n%\xff\xff\xff\xff charnet_d2\n")
 
     def write(self, page: Page, image: ImageSource, dpi: float | None = None) -> None:
         """Add a page. Without `dpi`, its longer side is that of A4 paper."""
-        pixels = read_image(image, page.apply_exif, page.frame)
+        pixels = read_image(image, page.apply_exif, page.frame, page.seconds)
         height, width = pixels.shape[:2]
         if (page.width or width, page.height or height) != (width, height):
             sizes = f"{page.width} x {page.height} pixels, and this one has {width} x {height}"

@@ -1,8 +1,11 @@
+import pickle
 import struct
 import warnings
 
 import cv2
 import numpy as np
+import pillow_avif  # noqa: F401
+import pillow_heif.HeifImagePlugin  # noqa: F401
 import pytest
 from PIL import Image, ImageOps
 
@@ -14,6 +17,9 @@ RGB[:16, :16], RGB[16:, :16], RGB[:16, 32:] = (255, 0, 0), (0, 255, 0), (255, 25
 BGR = RGB[..., ::-1]
 
 
+BEST = {"quality": 100, "lossless": True, "subsampling": "4:4:4", "chroma": 444}
+
+
 def assert_picture(found, expected, tolerance=0):
     assert found.dtype == np.uint8 and found.flags.c_contiguous and found.flags.writeable
     assert found.shape == expected.shape
@@ -22,26 +28,40 @@ def assert_picture(found, expected, tolerance=0):
 
 @pytest.mark.parametrize(
     "kind",
-    ["RGB.jpg", "CMYK.JPG", "RGB.png", "P.png", "RGBA.png", "RGB.bmp", "P.gif", "CMYK.tif", "RGB.webp"],
+    [
+        "RGB.jpg",
+        "CMYK.JPG",
+        "RGB.png",
+        "P.png",
+        "RGBA.png",
+        "RGB.bmp",
+        "P.gif",
+        "CMYK.tif",
+        "RGB.webp",
+        "RGB.HEIC",
+        "RGB.avif",
+    ],
 )
 def test_modes_and_formats(tmp_path, kind):
     path = tmp_path / f"вывеска {kind}"
-    Image.fromarray(RGB).convert(kind.split(".")[0]).save(path, quality=100, lossless=True, subsampling=0)
+    Image.fromarray(RGB).convert(kind.split(".")[0]).save(path, **BEST)
+    assert_picture(read_image(path.read_bytes()), BGR, tolerance=1)
     assert_picture(read_image(path), BGR, tolerance=1)
     assert_picture(read_image(Image.open(path)), BGR, tolerance=1)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "heic", "avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif(tmp_path, suffix, orientation):
     path, image = tmp_path / f"a.{suffix}", Image.fromarray(RGB)
     image.getexif()[0x0112] = orientation
-    image.save(path, exif=image.getexif(), quality=100, lossless=True, subsampling=0)
+    image.save(path, exif=image.getexif().tobytes(), **BEST)
     upright = np.asarray(ImageOps.exif_transpose(image))[..., ::-1]
     assert_picture(read_image(path), upright, tolerance=1)
+    assert_picture(read_image(path.read_bytes()), upright, tolerance=1)
     assert_picture(read_image(image), upright)
     assert image_size(path) == upright.shape[1::-1]
-    if suffix != "tif":
+    if suffix not in ("tif", "heic"):
         assert_picture(read_image(path, apply_exif=False), BGR, tolerance=1)
         assert image_size(path, apply_exif=False) == (48, 32)
 
@@ -95,7 +115,7 @@ def test_wrong_arrays(source, cause):
         read_image(source)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "bmp", "tif", "gif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "bmp", "tif", "gif", "heic", "avif"])
 @pytest.mark.parametrize("share", [0, 0.002, 0.02, 0.5, 0.9])
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_truncated_files_are_named(tmp_path, suffix, share):
@@ -129,8 +149,40 @@ def test_a_padded_jpeg_is_read(tmp_path, marker, count):
 
 
 def test_missing_file(tmp_path):
-    with pytest.raises(InputError, match=r"gone\.jpg: No such file"):
+    with pytest.raises(FileNotFoundError, match=r"gone\.jpg: No such file") as caught:
         read_image(tmp_path / "gone.jpg")
+    assert isinstance(caught.value, InputError)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    with pytest.raises(OSError, match="directory"):
+        read_image(tmp_path)
+
+
+@pytest.mark.parametrize("size", [(100_001, 4), (4, 100_001)])
+def test_a_side_has_a_limit(tmp_path, size):
+    Image.new("1", size).save(tmp_path / "strip.png")
+    for source in (tmp_path / "strip.png", np.zeros(size, np.uint8)):
+        with pytest.raises(InputError, match="100,000 pixels a side"):
+            read_image(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "channels", "stray"),
+    [("a.png", "u2", 1, 65535), ("a.png", "u2", 3, 65535), ("a.tif", "u2", 3, 65535), ("a.tif", "f4", 1, -np.inf)],
+)
+def test_stray_pixels_leave_a_dark_picture_its_contrast(tmp_path, name, dtype, channels, stray):
+    deep = np.full((60, 80, channels), 900, dtype)
+    deep[20:30, 10:70], deep[0, :3] = 60, stray
+    cv2.imwrite(str(tmp_path / name), deep)
+    pixels = read_image(tmp_path / name).astype(int)
+    assert (pixels[50, 40] - pixels[25, 40]).min() > 150
+
+
+def test_a_small_mark_on_a_noisy_deep_picture_is_kept(tmp_path):
+    deep = np.random.default_rng(0).integers(240, 250, (60, 80), np.uint16)
+    deep[30, 30:40] = 60_000
+    cv2.imwrite(str(tmp_path / "a.png"), deep)
+    pixels = read_image(tmp_path / "a.png")
+    assert pixels[30, 30:40].min() == 255 > pixels[:30].max() + 60
 
 
 def test_pixel_limit_is_checked_on_the_header(tmp_path):
