@@ -1,9 +1,12 @@
 """Runs an exported ONNX model on OpenVINO, without torch."""
 
+import ctypes
 import json
 import os
 import threading
+from functools import cache
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 
@@ -29,7 +32,18 @@ OPTIONS = {
     "CPU_RUNTIME_CACHE_CAPACITY": "1000",
 }
 # One for the whole process, so that the CPU plugin is not unloaded under its threads when a model is freed.
-_CORE = openvino.Core()
+_core = cache(openvino.Core)
+_networks: "WeakSet[ExportedNetwork]" = WeakSet()
+
+
+def _abandon_inherited() -> None:
+    """Freeing these in a forked child, even at its exit, would wait for threads that only its parent has."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object([*_networks, _core() if _core.cache_info().currsize else None]))
+    _core.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_inherited)
 
 
 class ExportedNetwork:
@@ -45,7 +59,7 @@ class ExportedNetwork:
         if not path.stat().st_size:
             raise InputError(f"{path}: the weights file is empty")
         try:
-            model = _CORE.read_model(path.read_bytes())
+            model = _core().read_model(path.read_bytes())
             metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
         except RuntimeError:
             raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None
@@ -58,8 +72,9 @@ class ExportedNetwork:
         wanted = [outputs.get(FIRST_PASS, outputs["words"])], [outputs[name] for name in OUTPUTS if name in outputs]
         graphs = (openvino.Model(chosen, model.get_parameters()) for chosen in wanted)
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
-        self._models = [_CORE.compile_model(graph, "CPU", options) for graph in graphs]
+        self._models = [_core().compile_model(graph, "CPU", options) for graph in graphs]
         self._caller = threading.local()
+        _networks.add(self)
 
     def maps(self, image: np.ndarray, characters: bool) -> Maps:
         if not hasattr(self._caller, "requests"):  # The outputs are views of a request's own memory.
