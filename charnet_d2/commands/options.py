@@ -1,6 +1,7 @@
 """Options and checks that several commands share."""
 
 import argparse
+import math
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,6 +16,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not a positive number")
     return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
+    return float(text)
 
 
 def require_unused(path: Path) -> None:
