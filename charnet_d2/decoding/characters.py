@@ -6,10 +6,12 @@ each falls. A character is then a peak of votes on that axis, which also gives t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from .. import geometry as geo
+from ..text.alphabet import Alphabet
 from .maps import Maps
 from .words import Groups
 
@@ -21,6 +23,8 @@ _CLEARANCE = 0.7  # a vote with no peak this near may be a missed character
 
 _END_SLACK = 0.1  # in heights, by which an outline may fall short of its first or last character's core
 LEAST_PRESENCE = 0.5
+_SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
+_SPACE_AFTER_PAUSE, _PAUSES = 0.15, ",;:!?"  # A letter seldom follows these within a word.
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,25 @@ class Characters:
     rects: np.ndarray
     presence: np.ndarray
     probabilities: np.ndarray
+    spaces: np.ndarray  # whether one comes before the character
     doubt: np.ndarray
 
+    @property
+    def bounds(self) -> np.ndarray:
+        """The rows at which the words start, and the last ends."""
+        return np.searchsorted(self.words, np.arange(len(self.doubt) + 1))
 
-def find_characters(maps: Maps, polygons: Sequence[np.ndarray], windows: np.ndarray | None = None) -> Characters:
+
+def find_characters(
+    maps: Maps, polygons: Sequence[np.ndarray], alphabet: Alphabet, windows: np.ndarray | None = None
+) -> Characters:
     """`windows` (left, top, right, bottom) keeps each word from taking cells beyond its own crop."""
     assert maps.chars is not None and maps.class_logits is not None
     rects = maps.chars.rects()
     chosen, words, positions = _place_votes(maps, rects, polygons, windows)
     doubt = np.zeros(len(polygons))
     if not len(chosen):
-        return Characters(words, np.zeros((0, 6)), np.zeros(0), maps.class_logits[:0], doubt)
+        return Characters(words, np.zeros((0, 6)), np.zeros(0), maps.class_logits[:0], np.zeros(0, bool), doubt)
     groups, members = _cluster(positions, rects[chosen, 2], maps.chars.scores[chosen].astype(float))
     cells = chosen[members]
     scores = maps.chars.scores[cells]
@@ -58,7 +70,18 @@ def find_characters(maps: Maps, polygons: Sequence[np.ndarray], windows: np.ndar
     presence, owners = groups.max(scores), words[members[groups.starts]]
     kept = presence >= LEAST_PRESENCE
     np.maximum.at(doubt, owners[~kept], presence[~kept])
-    return Characters(owners[kept], merged[kept], presence[kept], probabilities[kept], doubt)
+    words, rects, probabilities = owners[kept], merged[kept], probabilities[kept]
+    symbols = [alphabet.symbols[label] for label in probabilities.argmax(1).tolist()]
+    return Characters(words, rects, presence[kept], probabilities, _spaces(words, rects, symbols), doubt)
+
+
+def _spaces(words: np.ndarray, rects: np.ndarray, symbols: list[str]) -> np.ndarray:
+    previous, follows = np.roll(rects, 1, axis=0), np.diff(words, prepend=-1) == 0
+    gaps = (geo.norm(rects[:, :2] - previous[:, :2]) - (rects[:, 2] + previous[:, 2]) / 2) * follows
+    # The mean of the word's other gaps, which wide spacing raises.
+    usual = (np.bincount(words, gaps)[words] - gaps) / np.maximum(np.bincount(words) - 2, 1)[words]
+    least = [_SPACE_AFTER_PAUSE if a in _PAUSES and b.isalpha() else _SPACE for a, b in pairwise([" ", *symbols])]
+    return follows & (gaps - usual > least * rects[:, 3])
 
 
 def _place_votes(

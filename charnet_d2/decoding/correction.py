@@ -1,34 +1,34 @@
-"""Corrects readings with a lexicon."""
+"""Corrects candidates with a lexicon."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from .. import geometry as geo
+from .candidates import Candidate
 from .lexicon import Lexicon
-from .readings import Candidate
 
 _COST_PER_CHARACTER = 0.4
 _SURE_WITHOUT_ENTRY = 0.85
 
 
-def correct(reading: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:
-    """The reading as its nearest entry. With none near, it is kept only if it is sure.
+def correct(candidate: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:
+    """The candidate as its nearest entry. With none near, it is kept only if it is sure.
 
-    Lexicons seldom hold numbers or every name, so a sure reading outside them is likelier right than wrong.
+    Lexicons seldom hold numbers or every name, so a sure word outside them is likelier right than wrong.
     """
-    match = lexicon.match(reading.text, reading.probabilities, symbols)
+    match = lexicon.match(candidate.text, candidate.probabilities, symbols)
     if match is None:
         return None
     entry, cost = match
-    if entry.upper() == reading.text.upper():
-        return reading
+    if entry.upper() == candidate.text.upper():
+        return candidate
     count = len("".join(entry.split()))
-    # The less sure the reading, the further off its entry may be.
-    if cost > _COST_PER_CHARACTER * min(count, len(reading.quads)) * (1 - reading.score / 2):
-        return reading if reading.score >= _SURE_WITHOUT_ENTRY else None
-    if count == len(reading.quads):
-        return replace(reading, text=entry)
-    top, bottom = (geo.resample(rail, count + 1) for rail in geo.rails(reading.polygon))
+    # The less sure the word, the further off its entry may be.
+    if cost > _COST_PER_CHARACTER * min(count, len(candidate.quads)) * (1 - candidate.score / 2):
+        return candidate if candidate.score >= _SURE_WITHOUT_ENTRY else None
+    if count == len(candidate.quads):
+        return replace(candidate, text=entry)
+    top, bottom = (geo.resample(rail, count + 1) for rail in geo.rails(candidate.polygon))
     quads = geo.polygon_to_quads(geo.join_rails(top, bottom))
-    return replace(reading, text=entry, quads=quads, char_scores=np.full(count, reading.score))
+    return replace(candidate, text=entry, quads=quads, char_scores=np.full(count, candidate.score))

@@ -8,6 +8,8 @@ import numpy as np
 
 from .. import geometry as geo
 
+# The channels of the word map and the character map. Only a word map may have a field.
+SCORE, LOG_DISTANCES, DIRECTION, FIELD = 0, slice(1, 5), slice(5, 7), slice(7, None)
 MAX_LOG_DISTANCE = 8.0
 _WORD_LOGIT = 0.5  # a score of 0.62
 _CHARACTER_LOGIT = -1.4  # 0.2
@@ -56,12 +58,16 @@ def select_cells(outputs: Mapping[str, Any], to_numpy: Callable[[Any], np.ndarra
 
     def select(output: Any, least_logit: float) -> Cells:
         table = output.reshape(rows * columns, -1)
-        found = (table[:, 0] > least_logit).nonzero()
+        found = (table[:, SCORE] > least_logit).nonzero()
         # NumPy gives a tuple of axes, and torch a table.
         found = found[0] if isinstance(found, tuple) else found[:, 0]
         values, index = to_numpy(table[found]), np.array(np.divmod(to_numpy(found), columns)).T
-        scores, distances = 1 / (1 + np.exp(-values[:, 0])), np.exp(values[:, 1:5].clip(max=MAX_LOG_DISTANCE))
-        return Cells(index, scores, distances, geo.unit(values[:, 5:7]), values[:, 7:] if values.shape[1] > 7 else None)
+        scores, distances = (
+            1 / (1 + np.exp(-values[:, SCORE])),
+            np.exp(values[:, LOG_DISTANCES].clip(max=MAX_LOG_DISTANCE)),
+        )
+        field = values[:, FIELD] if values.shape[1] > FIELD.start else None
+        return Cells(index, scores, distances, geo.unit(values[:, DIRECTION]), field)
 
     rows, columns = outputs["words"].shape[:2]
     words = select(outputs["words"], _WORD_LOGIT)

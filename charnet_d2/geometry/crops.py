@@ -1,24 +1,29 @@
 """Straightens words to one height and packs them on canvases, for training and for the second look."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import cv2
 import numpy as np
 
 from . import shapes as geo
+from .phrases import straightened
 
 CROP_HEIGHT = 32
 WORD_HEIGHT = 24
 END_MARGIN = 20  # room to recover a character that the outline missed
-_STRETCH = 1.5  # widening gives narrow characters more cells
 MAX_WIDTH = 2048
 _MAX_SUPERSAMPLING = 4
 _BEST_PITCH = 17
 _STRETCHES = (0.9, 2.6)
 _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
+_CURVE_POINTS = 8
+_ROW_LENGTH = 4096  # bounds the memory for a full page
+_LENGTH_STEP = 256  # Few lengths, since an engine compiles its kernels anew for each.
 
 
 class Crop:
@@ -27,14 +32,16 @@ class Crop:
     Args:
         characters: how many the word is thought to have. They are then brought to the width that reads best.
         widening: a further factor on the crop's width.
+        stretch: the factor on its width where `characters` is unknown. It gives narrow characters more cells.
     """
 
-    def __init__(self, polygon: np.ndarray, characters: int | None = None, widening: float = 1.0) -> None:
+    def __init__(
+        self, polygon: np.ndarray, characters: int | None = None, widening: float = 1.0, stretch: float = 1.5
+    ) -> None:
         rects = geo.quads_to_rects(geo.polygon_to_quads(polygon))
-        lengths, heights = rects[:, 2:4].T.tolist()
         self.polygon, self.line = polygon, geo.centre_line(polygon)
-        self._y_scale = WORD_HEIGHT / max(sum(heights) / len(heights), 1.0)
-        length, stretch = max(sum(lengths), 1.0), _STRETCH
+        self._y_scale = WORD_HEIGHT / max(geo.text_height(polygon), 1.0)
+        length = max(sum(rects[:, 2].tolist()), 1.0)
         if characters is not None:
             stretch = min(max(_BEST_PITCH * characters / (length * self._y_scale), _STRETCHES[0]), _STRETCHES[1])
         span = min(length * self._y_scale * stretch * widening, MAX_WIDTH - 2 * END_MARGIN)
@@ -58,6 +65,15 @@ class Crop:
         direction = geo.unit(geo.interpolate(along, (knots[1:] + knots[:-1]) / 2, self._directions))
         centre = geo.interpolate(along, knots, self.line) + (along - along.clip(0, knots[-1]))[..., None] * direction
         return (centre + below * geo.downward(direction)).astype(np.float32)
+
+    def word_to_picture(self, polygon: np.ndarray, quads: np.ndarray, left: float) -> tuple[np.ndarray, np.ndarray]:
+        """A word's polygon and its characters' quads, from a row in which this crop starts at `left`."""
+        curved = len(self.line) > 2
+        if curved:
+            polygon = geo.join_rails(*(geo.resample(rail, _CURVE_POINTS) for rail in geo.rails(polygon)))
+        points = self.to_picture(np.concatenate([polygon, quads.reshape(-1, 2)]) - (left, 0))
+        polygon, quads = points[: len(polygon)], points[len(polygon) :].reshape(-1, 4, 2)
+        return straightened(polygon) if curved else polygon, quads
 
     def from_picture(self, points: np.ndarray) -> np.ndarray:
         if self._affine is not None:
@@ -112,6 +128,15 @@ def _normalise(crop: np.ndarray) -> np.ndarray:
     mean, deviation = (sum(values.ravel().tolist()) / 3 for values in cv2.meanStdDev(crop))
     gain = min(max(_WANTED_DEVIATION / max(deviation, 1), 1), _MAX_GAIN)
     return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean)
+
+
+def rows_of(image: np.ndarray, crops: Sequence[Crop]) -> Iterator[tuple[np.ndarray, list[Crop], np.ndarray]]:
+    """Cuts crops and lays them end to end. For each row: its pixels, its crops, and the x of their N + 1 edges."""
+    numbers = np.cumsum([crop.width for crop in crops]) // _ROW_LENGTH
+    for _, members in groupby(zip(numbers.tolist(), crops, strict=True), itemgetter(0)):
+        row = [crop for _, crop in members]
+        edges = np.cumsum([0, *(crop.width for crop in row)])
+        yield pack([crop.cut(image) for crop in row], edges[-1] + -edges[-1] % _LENGTH_STEP)[0], row, edges
 
 
 def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -60,7 +60,7 @@ def find_phrases(polygons: Sequence[np.ndarray]) -> list[list[int]]:
         phrases.append(run[:1])
         for word in run[1:]:
             opening = polygons[phrases[-1][0]]
-            heights = sorted(geo.norm(polygon[0] - polygon[-1]) for polygon in (opening, polygons[word]))
+            heights = sorted(map(geo.text_height, (opening, polygons[word])))
             too_long = geo.norm(polygons[word][0] - opening[0]) > _LONGEST_PHRASE * heights[0]
             if too_long or heights[1] > _SAME_PHRASE.height_ratio * heights[0]:
                 phrases.append([])

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 STRIDE = 4  # pixels per cell of the network's maps
 EPSILON = 1e-6
@@ -80,6 +81,43 @@ def polygon_to_quads(polygon: np.ndarray) -> np.ndarray:
 def turn_over(polygon: np.ndarray) -> np.ndarray:
     """The same outline, read upside down."""
     return np.roll(polygon, len(polygon) // 2, axis=0)
+
+
+def span(quads: np.ndarray) -> np.ndarray:
+    """The quad from the start of the first to the end of the last."""
+    return quads[[0, -1, -1, 0], [0, 1, 2, 3]]
+
+
+def text_height(polygon: np.ndarray) -> float:
+    """Its area over its length: the mean height, square to the way it runs."""
+    points, area, length = np.ascontiguousarray(polygon, np.float32).view(np.complex64).ravel().tolist(), 0.0, 0.0
+    for i in range(len(points) // 2 - 1):  # Plain numbers, since NumPy is slower for so few.
+        along = (points[i + 1] + points[-i - 2] - points[i] - points[-i - 1]) / 2
+        down = (points[-i - 1] + points[-i - 2] - points[i] - points[i + 1]) / 2
+        area, length = area + abs((down * along.conjugate()).imag), length + abs(along)
+    return area / (length + EPSILON)
+
+
+def directions(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    """The way that each runs, from its start to its end."""
+    return unit(np.array([polygon[len(polygon) // 2 - 1] - polygon[0] for polygon in polygons]).reshape(-1, 2))
+
+
+def dominant_direction(directions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """That of most of the text. A plain mean would be tilted by a single turned sign."""
+    pulls = directions * weights[:, None]
+    direction = unit(pulls.sum(0))
+    for cosine in (0.7, 0.97):
+        near = (directions @ direction > cosine) & (weights > 0)
+        direction = unit(pulls[near].sum(0)) if near.any() else direction
+    return direction
+
+
+def to_shapely(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    """Valid shapes, for areas and overlaps."""
+    owners = np.repeat(np.arange(len(polygons)), [len(polygon) for polygon in polygons])
+    points = np.concatenate([np.zeros((0, 2)), *polygons])
+    return shapely.make_valid(shapely.polygons(shapely.linearrings(points, indices=owners)))
 
 
 def arc_lengths(line: np.ndarray) -> np.ndarray:

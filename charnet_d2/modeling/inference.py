@@ -21,23 +21,28 @@ class TorchNetwork:
         self.model, self.alphabet, self.size_multiple = model, model.alphabet, model.size_multiple
 
     @torch.no_grad()
-    def maps(self, image: np.ndarray, characters: bool) -> Maps:
-        batch = torch.from_numpy(_swap_channels(self.model, image)).to(self.model.device)[None].permute(0, 3, 1, 2)
-        dense = self.model.head(self.model.features(batch), None if characters else 0)
-        outputs = {name: output[0].float() for name, output in dense.items()}
-        return select_cells(outputs, lambda tensor: tensor.cpu().numpy())
+    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
+        batch = torch.from_numpy(images).to(self.model.device).permute(0, 3, 1, 2)
+        features = self.model.features(batch.flip(1) if self.model.input_format == "RGB" else batch)
+        dense = self.model.head(features, None if characters else 0)
+        return [
+            select_cells({name: output[index].float() for name, output in dense.items()}, _to_numpy)
+            for index in range(len(images))
+        ]
 
 
 def infer(model: "CharNet", batched_inputs: Sequence[dict[str, Any]]) -> list[dict[str, Instances]]:
-    results = []
-    for inputs in batched_inputs:
-        pixels = inputs["image"].permute(1, 2, 0).to("cpu", torch.uint8).contiguous().numpy()
-        lexicon = model.lexicons(inputs.get("file_name", "")) if model.lexicons else None
-        found = model.loop(_swap_channels(model, pixels), lexicon)
-        results.append(model.output_format(found, inputs, model.device))
-    return results
+    """Pictures of one size share their passes, and each reads as it would alone."""
+    images = [_to_bgr(inputs["image"], model.input_format) for inputs in batched_inputs]
+    lexicons = [model.lexicons(inputs.get("file_name", "")) if model.lexicons else None for inputs in batched_inputs]
+    results = zip(model.loop.read_batch(images, lexicons), batched_inputs, strict=True)
+    return [model.output_format(found, inputs, model.device) for found, inputs in results]
 
 
-def _swap_channels(model: "CharNet", image: np.ndarray) -> np.ndarray:
-    """From BGR to the model's `input_format`, or back."""
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if model.input_format == "RGB" else image
+def _to_bgr(image: torch.Tensor, input_format: str) -> np.ndarray:
+    planes = list(_to_numpy(image.to(torch.uint8)))
+    return cv2.merge(planes[::-1] if input_format == "RGB" else planes)
+
+
+def _to_numpy(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.cpu().numpy()

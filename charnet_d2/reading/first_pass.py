@@ -1,131 +1,110 @@
-"""Passes over the whole picture, at the scales that it needs."""
+"""Finds candidates by passes over the whole picture, at the scales that it needs."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate, compress
+from itertools import compress
 
-import cv2
 import numpy as np
 
 from .. import geometry as geo
-from ..decoding.readings import Candidate, read_words
+from ..decoding.candidates import Candidate, read_words
 from ..decoding.words import find_words
-from ..geometry.crops import surrounding_colour
-from .network import SIZE_STEP, Network, run_padded
+from .network import Network, run_padded
+from .selection import select
 from .settings import ReadingSettings
+from .views import View, scale_to, side_by_side, view_of
 
-_OVERVIEW_SHRINK = 4
-_OVERVIEW_WORD_HEIGHT = 12  # smaller words in an overview were within the reach of the finer pass
-_TALLEST_WORD = 70  # that one pass finds
-_SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # word heights in a pass
-_SMALL_WORDS_FOR_ZOOM = 20
-_MOST_MEGAPIXELS = 6.0
-_FRAME, _FRAMED_SIDE = 12, 160
-_USUAL_SIDE, _SIDE_RATIO = 960, 2 ** (1 / 6)
-_MOST_STRETCH = 0.08
+# Heights of words in a pass:
+_SMALL_PRINT, _COMFORTABLE_PRINT = 12, 17  # often missed, and found best
+_TALLEST_WORD = 70  # that a pass finds
+_OVERVIEW_SHRINK = 4  # so that a word too tall for one pass is comfortable in the next
 
-
-def first_pass(network: Network, image: np.ndarray, settings: ReadingSettings, characters: bool) -> list[Candidate]:
-    """All that the passes find, in the picture's coordinates. The same word may come from several."""
-
-    def run(views: Sequence[np.ndarray], least_height: float = 0) -> list[Candidate]:
-        # Text may fill a small picture, and the network needs some background round it.
-        frame = _FRAME * (len(views) > 1 or (settings.adaptive and min(views[0].shape[:2]) < _FRAMED_SIDE))
-        canvas, lefts = _side_by_side(views, frame)
-        maps = run_padded(network, canvas, characters)
-        outlines = find_words(maps.words, maps.shape)
-        likely = np.flatnonzero(
-            (outlines.scores >= settings.candidate_threshold) & (_heights(outlines.polygons) >= least_height)
-        )
-        polygons, factors = [outlines.polygons[index] for index in likely], [_factor(image, view) for view in views]
-        readings = read_words(maps, polygons, outlines.scores[likely].tolist(), network.alphabet)
-        owners = np.searchsorted(lefts, outlines.anchors[likely, 1] * geo.STRIDE, "right") - 1
-        return [
-            reading.moved(partial(_from_view, corner=(lefts[view] + frame, frame), factor=factors[view]))
-            for reading, view in zip(readings, owners.tolist(), strict=True)
-        ]
-
-    scales, readings = _scales(image, settings), []
-    for scale in scales:
-        scaled = _resize(image, scale, to_usual_sides=settings.adaptive)
-        readings += run([scaled])
-    if not settings.adaptive:
-        return readings
-
-    heights = _heights([reading.polygon for reading in readings])
-    if (heights * scales[0] < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
-        limit = min(_scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
-        zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
-        if zoom > 1.2 * scales[0]:
-            zoomed = _resize(image, zoom, to_usual_sides=True)
-            readings = [*compress(readings, heights * zoom > _TALLEST_WORD / 2), *run([zoomed])]
-    overviews = []
-    while min(scaled.shape[:2]) > _TALLEST_WORD:
-        scaled = _resize(scaled, 1 / _OVERVIEW_SHRINK)
-        overviews.append(scaled)
-    # They share one run, since a run's fixed cost is that of a small overview.
-    return readings + (run(overviews, _OVERVIEW_WORD_HEIGHT) if overviews else [])
+_FRAME, _FRAMED_SIDE = 12, 160  # Text may fill a small picture, and the network needs some background round it.
+_MOST_MEGAPIXELS = 6.0  # bounds the memory
+_SMALL_WORDS_FOR_ZOOM = 20  # With so many, more are likely where the pass saw nothing.
+_SHRUNK = 2 / 3  # At a larger scale, print too small for the pass is hardly legible in the picture either.
+_CLOSE_UP, _CLOSE_UP_ZOOM = np.array([640, 128]), 2.5  # a few lines of a dozen words
+_MOST_CLOSE_UPS, _CLOSE_UP_ROUNDS = 4, 3  # A round then costs a fraction of the pass.
 
 
-def read_in_place(
-    network: Network, image: np.ndarray, settings: ReadingSettings, polygons: Sequence[np.ndarray]
-) -> list[Candidate]:
-    """The characters inside trusted outlines, from one pass over the whole picture."""
-    scaled = _resize(image, _scales(image, settings)[0])
-    factor, maps = _factor(image, scaled), run_padded(network, scaled, characters=True)
-    readings = read_words(maps, [polygon / factor for polygon in polygons], [1.0] * len(polygons), network.alphabet)
-    return [reading.moved(lambda points: points * factor) for reading in readings]
+def first_pass(network: Network, images: Sequence[np.ndarray], settings: ReadingSettings) -> list[list[Candidate]]:
+    """For each picture, all that its passes find. The same word may come from several."""
+    wanted = [(i, scale) for i, image in enumerate(images) for scale in scales(image, settings)]
+    views = [view_of(images[i], scale, usual_sides=settings.adaptive) for i, scale in wanted]
+    found: list[list[Candidate]] = [[] for _ in images]
+    for (index, _), candidates in zip(wanted, _run(network, [[view] for view in views], settings), strict=True):
+        found[index] += candidates
+    if settings.adaptive:
+        smallest = {index: view for (index, _), view in zip(wanted, views, strict=True)}
+        # A picture's overviews share one run, since a run's fixed cost is that of a small overview.
+        overviews = {index: row for index, view in smallest.items() if (row := _overviews(view))}
+        huge = dict(zip(overviews, _run(network, list(overviews.values()), settings, _SMALL_PRINT), strict=True))
+        found = [_zoom(network, image, found[i], settings) + huge.get(i, []) for i, image in enumerate(images)]
+    return [[word for word in words if word.detection >= settings.candidate_threshold] for words in found]
 
 
-def _factor(image: np.ndarray, scaled: np.ndarray) -> np.ndarray:
-    return np.divide(image.shape[1::-1], scaled.shape[1::-1], dtype=np.float32)
-
-
-def _from_view(points: np.ndarray, corner: tuple[int, int], factor: np.ndarray) -> np.ndarray:
-    return (points - corner) * factor
-
-
-def _side_by_side(views: Sequence[np.ndarray], frame: int) -> tuple[np.ndarray, list[int]]:
-    """Framed views on one canvas, tallest first, and where each frame starts."""
-    if not frame:
-        return views[0], [0]
-    height, colour = len(views[0]) + frame, surrounding_colour(views[0])
-    framed = [
-        cv2.copyMakeBorder(view, frame, height - len(view), frame, frame, cv2.BORDER_CONSTANT, value=colour)
-        for view in views
-    ]
-    return cv2.hconcat(framed), [0, *accumulate(view.shape[1] for view in framed[:-1])]
-
-
-def _scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:
+def scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:
     """Largest first."""
     # Larger pictures tend to hold finer print, so their passes grow too, if more slowly.
-    growth = max(1 / _scale_to(image, 1.0), 1) if settings.adaptive else 1
+    growth = max(1 / scale_to(image, 1.0), 1) if settings.adaptive else 1
     areas = (min(area * growth, max(area, _MOST_MEGAPIXELS)) for area in settings.megapixels)
-    return sorted({min(_scale_to(image, area), settings.max_enlargement) for area in areas}, reverse=True)
+    factors = {min(scale_to(image, area), settings.max_enlargement) for area in areas}
+    return sorted(factors, reverse=True) if min(image.shape[:2]) >= geo.STRIDE else []
 
 
-def _scale_to(image: np.ndarray, megapixels: float) -> float:
-    return math.sqrt(megapixels * 1e6 / (image.shape[0] * image.shape[1]))
+def _run(
+    network: Network, rows: Sequence[Sequence[View]], settings: ReadingSettings, least_height: float = 0
+) -> list[list[Candidate]]:
+    """The candidates in each row of views, in the picture's coordinates."""
+    framed = [len(row) > 1 or (settings.adaptive and min(row[0].pixels.shape[:2]) < _FRAMED_SIDE) for row in rows]
+    sheets = [side_by_side(row, _FRAME * frame) for row, frame in zip(rows, framed, strict=True)]
+    found = []
+    for row, (_, corners), maps in zip(
+        rows, sheets, run_padded(network, [pixels for pixels, _ in sheets], not settings.looks), strict=True
+    ):
+        outlines = find_words(maps.words, maps.shape)
+        tall = np.array([geo.text_height(polygon) >= least_height for polygon in outlines.polygons], bool)
+        polygons = list(compress(outlines.polygons, tall))
+        words = read_words(maps, polygons, outlines.scores[tall].tolist(), network.alphabet)
+        owners = np.searchsorted(corners[1:, 0], (outlines.anchors[tall, 1] + 2) * geo.STRIDE, "right").tolist()
+        found.append([w.moved(partial(row[i].to_picture, corners[i])) for w, i in zip(words, owners, strict=True)])
+    return found
 
 
-def _heights(polygons: Sequence[np.ndarray]) -> np.ndarray:
-    return geo.norm(np.array([polygon[0] - polygon[-1] for polygon in polygons]).reshape(-1, 2))
+def _overviews(view: View) -> list[View]:
+    overviews = []
+    while min(view.pixels.shape[:2]) > _TALLEST_WORD:
+        smaller = view_of(view.pixels, 1 / _OVERVIEW_SHRINK)
+        overviews.append(view := smaller._replace(factor=smaller.factor * view.factor))
+    return overviews
 
 
-def _usual_side(side: int) -> int:
-    """The nearest of a few sides, if one is near. Compiling kernels for a new size takes as long as a pass."""
-    rung = _USUAL_SIDE * _SIDE_RATIO ** round(math.log(side / _USUAL_SIDE, _SIDE_RATIO))
-    usual = SIZE_STEP * round(rung / SIZE_STEP)
-    return usual if abs(usual - side) <= _MOST_STRETCH * side else side
-
-
-def _resize(image: np.ndarray, scale: float, to_usual_sides: bool = False) -> np.ndarray:
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    if to_usual_sides:
-        size = list(map(_usual_side, size))
-    # Linear sampling skips pixels below half size, and area averaging is fast only for whole factors.
-    while image.shape[1] > 2 * size[0] and image.shape[0] > 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return cv2.resize(image, size)
+def _zoom(network: Network, image: np.ndarray, found: list[Candidate], settings: ReadingSettings) -> list[Candidate]:
+    """Small print gets more pixels: in close-ups round its traces, or all over if there is much of it."""
+    if not found:
+        return found
+    scale = scales(image, settings)[0]
+    centres, traces = np.zeros((0, 2)), found
+    close = min(_CLOSE_UP_ZOOM * scale, settings.max_enlargement)
+    for left in range(_CLOSE_UP_ROUNDS * (scale < _SHRUNK and close > 1.2 * scale), -1, -1):
+        likely = [word for word in found if word.detection >= settings.candidate_threshold]
+        heights = np.array([geo.text_height(word.polygon) for word in likely])
+        if (heights * scale < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
+            limit = min(scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
+            zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
+            if zoom > 1.2 * scale:
+                (small,) = _run(network, [[view_of(image, zoom, usual_sides=True)]], settings)
+                return [*compress(likely, heights * zoom > _TALLEST_WORD / 2), *small]
+        seen, size = len(centres), _CLOSE_UP / close
+        for word in sorted(traces * (left > 0), key=lambda word: -word.detection):
+            if len(centres) < seen + _MOST_CLOSE_UPS and geo.text_height(word.polygon) * scale < _SMALL_PRINT:
+                centre = word.polygon.mean(0)
+                if not (np.abs(centres - centre) < size / 3).all(1).any():
+                    centres = np.vstack([centres, centre])
+        if len(centres) == seen:
+            break
+        (traces,) = _run(network, [[view_of(image, close, (centre, size)) for centre in centres[seen:]]], settings)
+        traces = [w for w in traces if w.detection >= settings.detection_threshold]
+        traces = [w for w in traces if geo.text_height(w.polygon) * scale < _COMFORTABLE_PRINT]
+        found = select(found + traces)
+    return found

@@ -1,41 +1,27 @@
-"""From a picture to its words: first passes, second looks, merging, then the filters."""
+"""From a picture to its words: find, propose crops, read them in a batch, select."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry as geo
+from ..decoding.candidates import Candidate
 from ..decoding.correction import correct
 from ..decoding.lexicon import Lexicon
-from ..decoding.readings import Candidate
-from ..errors import InputError
-from ..geometry.crops import Crop
-from ..geometry.phrases import corners, find_phrases, join, lengthen
-from ..text.orientation import orientations
 from ..text.results import Word, in_reading_order
-from ..text.spelling import Speller
-from .arcs import find_arcs
+from .character_reader import CharacterReader
+from .crop_reader import CropReader, Proposal
 from .first_pass import first_pass
-from .merging import merge
-from .network import Constrained, Network
-from .second_look import look_again, read_within
+from .network import Network, constrained
+from .proposers import phrases, rounds
+from .regions import read_regions
+from .selection import SURE, select
 from .settings import ReadingSettings
-from .voting import vote
 
-_FIRST_PASS_SHARE = 0.4  # of a word's detection score
-_SURE = 0.85
-_SURE_OF_GAPS = 0.6  # In a less sure reading, a gap is more likely a missed character than a space.
-# A word that its crop cut short is followed by this many heights, so many more times, if it scores this much.
-_FURTHER, _FOLLOW_UPS, _WORTH_FOLLOWING = 3, 3, 0.5
-_UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
-_LEVEL_PULL = 1.5  # Text is taken to be level, unless more characters than this say otherwise.
-_CONTRARY = 0.8
-_SIGN_SLOPES = (0.8, 0.993)  # cosines
-_MISSED_CHARACTERS = 1.1  # an unsure reading tends to be short, so its crop is widened for more
+_SOURCE_SHARE = 0.4  # of a detection score: the pass that found a word saw its surroundings, and its crop did not
+_SURELY_TEXT = 0.93  # An illegible detection that scores less is more often clutter than text.
 
 
 class Found(NamedTuple):
@@ -45,146 +31,75 @@ class Found(NamedTuple):
 
 
 class ReadingLoop:
-    def __init__(self, network: Network, settings: ReadingSettings) -> None:
-        if unknown := "".join(symbol for symbol in "".join(settings.allow.split()) if symbol not in network.alphabet):
-            raise InputError(f"the setting allow has characters that these weights cannot read: {unknown!r}")
-        self.network, self.settings = Constrained(network, settings.allow) if settings.allow else network, settings
-        self._speller = Speller(self.network.alphabet, settings.spelling_weight) if settings.spelling_weight else None
+    """Reads BGR pictures. `network` finds their words, and `reader` reads the crops; by default, with `network`."""
+
+    def __init__(self, network: Network, settings: ReadingSettings, reader: CropReader | None = None) -> None:
+        self.settings, self.reader = settings, reader or CharacterReader(network, settings)
+        self.network = network if settings.looks else constrained(network, settings.allow)
 
     def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> Found:
-        """Read a BGR picture."""
-        found = self.read(image)
-        if self.settings.detect_only:
-            kept = [Candidate.unread(c.polygon, c.detection) for c in found if self._is_detected(c)]
-            kept = [replace(c, score=c.detection) for c in kept]
-        elif lexicon is None:
-            kept = [reading for reading in found if reading.text and self._is_legible(reading)]
-        else:
-            symbols = self.network.alphabet.symbols
-            kept = [fixed for reading in found if reading.text and (fixed := correct(reading, lexicon, symbols))]
-        words = in_reading_order(reading.to_word() for reading in kept)
-        return Found(words, tuple(Word("", r.polygon, r.detection) for r in found if self._is_detected(r)))
+        return self.read_batch([image], [lexicon])[0]
+
+    def read_batch(self, images: Sequence[np.ndarray], lexicons: Sequence[Lexicon | None]) -> list[Found]:
+        """Each picture reads as it would alone."""
+        pictures = zip(images, first_pass(self.network, images, self.settings), lexicons, strict=True)
+        return [self._report(image, self._refine(image, found), lexicon) for image, found, lexicon in pictures]
 
     def read_regions(
         self, image: np.ndarray, polygons: Sequence[np.ndarray], lexicon: Lexicon | None = None
     ) -> tuple[Word, ...]:
         """One word for each polygon, however it was drawn. Its text has spaces, or is empty, if need be."""
-        ways = [orientations(polygon) for polygon in polygons]
-        read = iter(read_within(self.network, image, [Crop(way) for turns in ways for way in turns]))
-        words = []
-        for polygon, turns in zip(polygons, ways, strict=True):
-            best = max([next(read) for _ in turns], key=lambda c: len(c.text) * _credit([c], np.array([1, 0])))
-            if lexicon is not None and best.text:
-                best = correct(best, lexicon, self.network.alphabet.symbols) or best
-            words.append(replace(best.to_word(), polygon=polygon))
-        return tuple(words)
 
-    def read(self, image: np.ndarray) -> list[Candidate]:
-        if min(image.shape[:2]) < geo.STRIDE:
-            return []
-        readings = first_pass(self.network, image, self.settings, characters=not self.settings.looks)
-        if self.settings.looks:
-            readings = self._second_look(image, readings)
-        # The word branch is shy of short words, so a sure reading vouches for its outline.
-        readings = merge([reading for reading in readings if self._is_detected(reading) or reading.score >= _SURE])
-        if self.settings.looks > 1:
-            arcs = find_arcs(readings)
-            readings = self._further_looks(image, self._follow_arcs(image, readings, arcs))
-            if arcs:  # More of each curve is known by now.
-                readings = self._follow_arcs(image, readings, find_arcs(readings))
-        if self.settings.vote:
-            readings = vote(partial(self._look, image), readings)
-        return [reading.moved(lambda points: points.clip(0, image.shape[1::-1])) for reading in readings]
+        def spot() -> list[Candidate]:
+            finding = replace(self.settings, looks=max(self.settings.looks, 1))
+            loop = ReadingLoop(self.network, finding, self.reader)
+            found = loop._refine(image, first_pass(self.network, [image], finding)[0])
+            legible = {word.to_word(): word for word in found if self._is_legible(word)}
+            return [legible[word] for word in in_reading_order(legible)]
 
-    def _is_detected(self, reading: Candidate) -> bool:
-        return reading.detection >= self.settings.detection_threshold
+        found, symbols = read_regions(self.reader, image, polygons, spot), self.reader.alphabet.symbols
+        return tuple(((lexicon and self._corrected(word, lexicon, symbols)) or word).to_word() for word in found)
 
-    def _is_legible(self, reading: Candidate) -> bool:
-        return reading.fair_score >= self.settings.text_threshold
+    def _refine(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
+        candidates = select(self._read(image, phrases(found)) if self.settings.looks else self._likely(found))
+        tried: set[object] = set()  # A crop would only read the same again.
+        for proposers in rounds(self.settings):
+            proposals = {(propose, p.sources, p.widening): p for propose in proposers for p in propose(candidates)}
+            if more := self._read(image, (proposal for key, proposal in proposals.items() if key not in tried)):
+                candidates = select(candidates + more)
+            tried |= proposals.keys()
+        return candidates
 
-    def _look(self, image: np.ndarray, crops: list[Crop]) -> list[list[Candidate]]:
-        groups = look_again(self.network, image, crops, self._speller)
-        if not self.settings.split_at_gaps:
-            return groups
-        return [[part for r in group for part in (r.split() if r.score > _SURE_OF_GAPS else [r])] for group in groups]
+    def _read(self, image: np.ndarray, proposals: Iterable[Proposal]) -> list[Candidate]:
+        proposals, found = list(proposals), []
+        for proposal, words in zip(proposals, self.reader(image, proposals), strict=True):
+            prior = _SOURCE_SHARE * fmean(source.detection for source in proposal.sources)
+            found += [replace(word, detection=prior + (1 - _SOURCE_SHARE) * word.detection) for word in words]
+        return self._likely(found)
 
-    def _second_look(self, image: np.ndarray, readings: list[Candidate]) -> list[Candidate]:
-        """Neighbours share a crop, on which their words are parted better than the first pass could."""
-        phrases = [[readings[i] for i in phrase] for phrase in find_phrases([reading.polygon for reading in readings])]
-        crops = [Crop(join([word.polygon for word in phrase])) for phrase in phrases]
-        firsts = [_FIRST_PASS_SHARE * fmean(word.detection for word in phrase) for phrase in phrases]
-        return [
-            replace(found, detection=first + (1 - _FIRST_PASS_SHARE) * found.detection)
-            for first, group in zip(firsts, self._look(image, crops), strict=True)
-            for found in group
-        ]
+    def _likely(self, candidates: list[Candidate]) -> list[Candidate]:
+        """The word branch is shy of short words, so sure text vouches for its outline."""
+        return [c for c in candidates if c.detection >= self.settings.detection_threshold or c.score >= SURE]
 
-    def _follow_arcs(self, image: np.ndarray, readings: list[Candidate], arcs: list[np.ndarray]) -> list[Candidate]:
-        groups = self._look(image, [Crop(arc) for arc in arcs])
-        found = [reading for group in groups for reading in group if reading.score >= _WORTH_FOLLOWING]
-        return merge(readings + found) if found else readings
+    def _report(self, image: np.ndarray, candidates: list[Candidate], lexicon: Lexicon | None) -> Found:
+        candidates = [word.moved(lambda points: points.clip(0, image.shape[1::-1])) for word in candidates]
+        detected = [word for word in candidates if word.detection >= self.settings.detection_threshold]
+        detections = tuple(Word("", word.polygon, word.detection) for word in detected)
+        if self.settings.detect_only:
+            return Found(in_reading_order(detections), detections)
+        if lexicon is None:
+            read = {word: word for word in candidates if self._is_legible(word)}
+        else:
+            symbols = (self.reader if self.settings.looks else self.network).alphabet.symbols
+            read = {word: fixed for word in candidates if (fixed := self._corrected(word, lexicon, symbols))}
+        unread = (w.polygon for w in detected if w not in read and (w.foreign or w.detection >= _SURELY_TEXT))
+        return Found(in_reading_order(word.to_word() for word in read.values()), detections, tuple(unread))
 
-    def _further_looks(self, image: np.ndarray, readings: list[Candidate]) -> list[Candidate]:
-        tried: set[Candidate] = set()  # What a look left as it was would only read the same again.
-        for look in range(1, self.settings.looks + _FOLLOW_UPS):
-            usual, follows_up = _usual_heading(readings), look >= self.settings.looks
-            due = [
-                reading
-                for reading in readings
-                if reading not in tried
-                and (_is_worth_following(reading) or (not follows_up and _credit([reading], usual) < _SURE))
-            ]
-            if not due:
-                break
-            tried.update(due)
-            readings = merge(self._reconsider(image, readings, due, usual))
-        return readings
+    def _is_legible(self, word: Candidate) -> bool:
+        return bool(word.text) and not word.foreign and word.fair_score >= self.settings.text_threshold
 
-    def _reconsider(
-        self, image: np.ndarray, readings: list[Candidate], unsure: list[Candidate], usual: np.ndarray
-    ) -> list[Candidate]:
-        """Read some of the words again, from their refined outlines, and keep the surer reading of each."""
-        tries = [(i, crop) for i, reading in enumerate(unsure) for crop in _alternatives(reading, usual)]
-        best = [[reading] for reading in unsure]
-        for (index, _), group in zip(tries, self._look(image, [crop for _, crop in tries]), strict=True):
-            found = [replace(reading, detection=unsure[index].detection) for reading in group]
-            if _is_worth_following(unsure[index]):  # Length counts too, so merging decides.
-                best[index] += found
-            elif found and _credit(found, usual) > _credit(best[index], usual):
-                best[index] = found
-        replacements = dict(zip(unsure, best, strict=True))
-        return [new for reading in readings for new in replacements.get(reading, [reading])]
-
-
-def _usual_heading(readings: list[Candidate]) -> np.ndarray:
-    pulls = (len(reading.text) * _heading(reading) for reading in readings if reading.score >= _SURE)
-    return geo.unit(sum(pulls, np.array([_LEVEL_PULL, 0])))
-
-
-def _credit(words: list[Candidate], usual_heading: np.ndarray) -> float:
-    """The lowest score. It is cut for a word that runs against the others, since "ON" upside down is "NO"."""
-    return min(word.score * (_CONTRARY if _heading(word) @ usual_heading < -_UPRIGHT else 1) for word in words)
-
-
-def _is_worth_following(reading: Candidate) -> bool:
-    return any(reading.cut_short) and reading.score >= _WORTH_FOLLOWING
-
-
-def _alternatives(reading: Candidate, usual_heading: np.ndarray) -> Iterator[Crop]:
-    """The crops in which an unsure word is worth reading again."""
-    polygon, heading = reading.polygon, _heading(reading)
-    crop = partial(Crop, characters=len(reading.text), widening=_MISSED_CHARACTERS)
-    if any(reading.cut_short):
-        yield Crop(lengthen(polygon, *(_FURTHER * cut for cut in reading.cut_short)))
-    else:
-        yield crop(polygon)
-    if geo.dot(heading, usual_heading) < _UPRIGHT:
-        yield crop(geo.turn_over(polygon))
-    if len(polygon) == 4 and _SIGN_SLOPES[0] < heading[0] < _SIGN_SLOPES[1]:
-        # On a sign seen from the side, the line slopes while its letters stay upright in the picture.
-        line, half_down = geo.centre_line(polygon), np.array([0, geo.quads_to_rects(polygon)[3] / heading[0] / 2])
-        yield crop(geo.join_rails(line - half_down, line + half_down))
-
-
-def _heading(reading: Candidate) -> np.ndarray:
-    return geo.unit(corners(reading.polygon)[1] - reading.polygon[0])
+    def _corrected(self, word: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:
+        fixed = correct(word, lexicon, symbols) if word.text and not word.foreign else None
+        if fixed and self.settings.allow and not set(fixed.text) <= {" ", *symbols}:
+            return word if self._is_legible(word) else None
+        return fixed

@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError
 
 PRESETS = ("fast", "default", "accurate", "one-pass")
+_PAPER_AREA = (2.92,)
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -24,7 +25,7 @@ class ReadingSettings:
     """The keys of MODEL.CHARNET.READING, in lower case."""
 
     # The picture is scaled to each of these areas for a first pass. Several make it multi-scale.
-    megapixels: Sequence[float] = _number((2.92,), 0.001, 64)
+    megapixels: Sequence[float] = _number(_PAPER_AREA, 0.001, 64)
     max_enlargement: float = _number(2.0, 0.1, 100)
     # Fit the passes to the picture: more pixels for a large one or for small print, and overviews for huge letters.
     adaptive: bool = False
@@ -57,7 +58,7 @@ class ReadingSettings:
         return replace(self, **settings)
 
     def with_preset(self, name: str) -> "ReadingSettings":
-        """Presets are relative to these settings, so they suit any weights."""
+        """Presets start from these settings, so they suit any weights."""
         if name not in PRESETS:
             raise InputError(f"no preset named {name!r}; there are {', '.join(PRESETS)}")
         if name == "fast":
@@ -67,9 +68,8 @@ class ReadingSettings:
             return replace(self, megapixels=areas, looks=self.looks and self.looks + 1, vote=bool(self.looks))
         if name == "one-pass":
             single = replace(self, megapixels=[max(self.megapixels)], adaptive=False, vote=False, spelling_weight=0)
-            if self.looks:  # Crops enlarged the small words, and raised their scores.
-                area = 2.77 * max(self.megapixels)
-                return replace(single, looks=0, megapixels=[area], max_enlargement=2, text_threshold=0.3)
+            if self.looks:  # Their own area relies on crops to enlarge small words.
+                return replace(single, looks=0, megapixels=_PAPER_AREA, max_enlargement=2, text_threshold=0.5)
             return single
         return self
 

@@ -76,8 +76,8 @@ class ExportedNetwork:
         self._caller = threading.local()
         _networks.add(self)
 
-    def maps(self, image: np.ndarray, characters: bool) -> Maps:
+    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
         if not hasattr(self._caller, "requests"):  # The outputs are views of a request's own memory.
             self._caller.requests = [model.create_infer_request() for model in self._models]
-        outputs = self._caller.requests[characters].infer(image[None], share_inputs=True, share_outputs=True)
-        return select_cells({name: batch[0] for name, batch in zip(OUTPUTS, outputs.values(), strict=False)})
+        outputs = self._caller.requests[characters].infer(images, share_inputs=True, share_outputs=True)
+        return [select_cells(dict(zip(OUTPUTS, one, strict=False))) for one in zip(*outputs.values(), strict=True)]

@@ -1,6 +1,5 @@
 import json
 import os
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -12,13 +11,11 @@ from torchvision.models import resnet18
 
 from charnet_d2 import InputError, TextSpotter, get_config
 from charnet_d2.commands.cli import main
-from charnet_d2.decoding.maps import select_cells
-from charnet_d2.decoding.readings import read_words
+from charnet_d2.decoding.candidates import read_words
 from charnet_d2.decoding.words import find_words
 from charnet_d2.engine.checkpointer import initialise
 from charnet_d2.engine.weights import read_weights, save_weights
 from charnet_d2.reading.network import run_padded
-from charnet_d2.runtime import exported
 from charnet_d2.runtime.trained import load_model
 
 LITE = "charnet://lite"
@@ -96,22 +93,20 @@ def test_onnx_matches_torch_at_sizes_it_was_not_exported_at(tmp_path):
         assert np.array([word.polygon for word in ours]) == pytest.approx(
             np.array([word.polygon for word in theirs]), abs=0.1
         )
-        ours, theirs = (run_padded(s.loop.network, image, True) for s in (onnx, trained))
+        ours, theirs = (run_padded(s.loop.network, [image], True)[0] for s in (onnx, trained))
         assert ours.class_logits == pytest.approx(theirs.class_logits, abs=0.01)
 
 
 def test_an_exported_batch_gives_the_words_of_its_single_pictures(spotter):
-    network, path = spotter.loop.network, str(files("charnet_d2") / "weights/lite.onnx")
-    compiled = exported.openvino.Core().compile_model(path, "CPU", exported.OPTIONS)
+    network = spotter.loop.network
     images = np.stack([bgr(draw_lines([text], (256, 64), 24, (16, 16))[0]) for text in ("GARDEN", "HARBOUR", "2048")])
 
     def texts(maps):
         outlines = find_words(maps.words, maps.shape)
         return [reading.text for reading in read_words(maps, outlines.polygons, outlines.scores, network.alphabet)]
 
-    outputs = compiled(images)
-    batched = [texts(select_cells({name: outputs[name][index] for name in exported.OUTPUTS})) for index in range(3)]
-    assert batched == [texts(network.maps(image, True)) for image in images] == [["GARDEN"], ["HARBOUR"], ["2048"]]
+    alone = [texts(network.maps(image[None], True)[0]) for image in images]
+    assert list(map(texts, network.maps(images, True))) == alone == [["GARDEN"], ["HARBOUR"], ["2048"]]
 
 
 def test_int8_export_reads(tmp_path, monkeypatch):
@@ -120,8 +115,8 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     assert main(["export", LITE, "--output", str(tmp_path / "int8.onnx"), "--int8", str(tmp_path / "run.yaml")]) == 0
     assert (tmp_path / "int8.onnx").stat().st_size < 5e6
     network = TextSpotter(tmp_path / "int8.onnx").loop.network
-    for request, predictors in zip(network._requests, (2, 4), strict=True):
-        layers = (op.get_rt_info() for op in request.get_compiled_model().get_runtime_model().get_ops())
+    for model, predictors in zip(network._models, (2, 4), strict=True):
+        layers = (op.get_rt_info() for op in model.get_runtime_model().get_ops())
         kinds = [(layer["layerType"].astype(str), layer["runtimePrecision"].astype(str)) for layer in layers]
         assert kinds.count(("Convolution", "f32")) == predictors
     assert [word.text for word in TextSpotter(tmp_path / "int8.onnx")(draw_lines()[0])] == SIGN_WORDS

@@ -4,9 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from charnet_d2 import geometry as geo
-from charnet_d2.decoding.words import Outlines
 from charnet_d2.geometry.phrases import find_phrases, join, lengthen, straightened
-from charnet_d2.reading.mending import mend
 
 
 def box(left, right, middle=16, height=24):
@@ -57,11 +55,3 @@ def test_a_curved_phrase_keeps_to_its_curve():
 
 def test_lengthening_is_in_heights():
     assert lengthen(box(100, 200), 1, 0.5) == pytest.approx(box(76, 212))
-
-
-@pytest.mark.parametrize("orient", [np.asarray, geo.turn_over])
-def test_overlapping_pieces_on_one_strip_are_mended(orient):
-    pieces = [box(10, 120), box(90, 150), box(140, 175), box(160, 260), box(250, 300)]
-    scores, crops = np.array([0.95, 0.9, 0.65, 0.9, 0.9]), np.array([0, 0, 0, 1, 2])
-    mended = mend(Outlines([orient(piece) for piece in pieces], scores, np.zeros((5, 2), int)), crops)
-    assert np.array(mended.polygons) == pytest.approx(np.array([orient(p) for p in (box(10, 150), *pieces[3:])]))

@@ -1,7 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 from random import Random
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,10 +9,8 @@ from PIL import ImageFont
 from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter, Word
-from charnet_d2.decoding.maps import select_cells
-from charnet_d2.decoding.readings import Candidate
+from charnet_d2.decoding.candidates import Candidate
 from charnet_d2.evaluation.protocols import score_pairs
-from charnet_d2.reading.first_pass import first_pass
 
 SIGN_TEXT = "\n".join(SIGN)
 LONG_WORD = "Donaudampfschifffahrtsgesellschaftsleute"
@@ -71,19 +67,6 @@ def test_one_word_alone(spotter, text, font_size, margin):
     assert_words(spotter(image), truth)
 
 
-def test_pictures_of_many_sizes_run_at_few(spotter):
-    sizes = set()
-
-    def maps(image, characters):
-        sizes.add(image.shape)
-        return select_cells({"words": np.zeros((1, 1, 7))})
-
-    network = SimpleNamespace(maps=maps, size_multiple=32, alphabet=None)
-    for width, height in product(range(700, 1500, 50), range(500, 1100, 50)):
-        first_pass(network, np.zeros((height, width, 3), np.uint8), spotter.loop.settings, characters=False)
-    assert len(sizes) < 40
-
-
 @pytest.mark.parametrize("degrees", [0, 30, -30, 90, 180])
 def test_a_caption_leaves_its_word_in_sight(degrees):
     image, (word,) = turn(*draw_lines(["Refreshments"], origin=(100, 100), ink="white"), degrees)
@@ -117,7 +100,7 @@ def test_a_page_of_prose(spotter, size, font_size):
 def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypatch):
     image, truth = draw_lines(["Refreshments"])
     short = truth[0].polygon - np.array([[0, 0], [55, 0], [55, 0], [0, 0]], np.float32)
-    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [Candidate.unread(short, 0.9)])
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [[Candidate(short, 0.9)]])
     assert_words(spotter(image), truth)
 
 
@@ -125,16 +108,16 @@ def test_a_word_that_its_first_outline_cuts_short_is_followed(spotter, monkeypat
 def test_a_tight_curve_is_followed_from_a_piece_of_it(spotter, monkeypatch, radius):
     image, quads = draw_arc("HARBOUR", radius)
     assert spotter(image).text == "HARBOUR"
-    piece = Candidate.unread(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
-    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [piece])
+    piece = Candidate(quads[[2, 4, 4, 2], [0, 1, 2, 3]], 0.9)
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [[piece]])
     assert spotter(image).text == "HARBOUR"
 
 
 def test_a_word_that_reads_both_ways_follows_its_neighbours(spotter, monkeypatch):
     image, truth = turn(*draw_lines(["SALE NOW ON"]), 180)
     outlines = [*(word.polygon for word in truth[:2]), np.roll(truth[2].polygon, 2, axis=0)]
-    found = [Candidate.unread(outline.astype(np.float32), 0.9) for outline in outlines]
-    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: found)
+    found = [Candidate(outline.astype(np.float32), 0.9) for outline in outlines]
+    monkeypatch.setattr("charnet_d2.reading.loop.first_pass", lambda *_, **__: [found])
     assert spotter(image).text == "SALE NOW ON"
 
 

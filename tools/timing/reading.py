@@ -22,7 +22,7 @@ from charnet_d2.data.catalog import load_dataset, record_to_page
 from charnet_d2.data.formats import read_labelled_image
 from charnet_d2.evaluation.protocols import score_pairs
 from charnet_d2.images import write_image
-from charnet_d2.reading import first_pass, second_look
+from charnet_d2.reading import character_reader, first_pass
 from charnet_d2.runtime import exported
 
 from .pages import printed_page
@@ -37,7 +37,8 @@ print(1000 * (time.perf_counter() - start), resource.getrusage(resource.RUSAGE_C
 """
 _DECODING = [
     (exported, "select_cells"),
-    *((module, name) for module in (first_pass, second_look) for name in ("find_words", "read_words")),
+    *((first_pass, name) for name in ("find_words", "read_words")),
+    *((character_reader, name) for name in ("find_words", "find_characters", "spell_out")),
 ]
 
 

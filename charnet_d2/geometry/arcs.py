@@ -1,31 +1,19 @@
-"""Follows curved text beyond what was found of it. A first pass often sees only pieces of a tight curve."""
-
-from collections.abc import Sequence
+"""Fits a circle to curved text."""
 
 import numpy as np
 
-from .. import geometry as geo
-from ..decoding.readings import Candidate
-from ..geometry.phrases import find_phrases
+from . import shapes as geo
 
-_LEAST_SCORE = 0.2
-_LEAST_SWEEP = 0.35  # radians
+_LEAST_SWEEP = 0.35  # radians; a flatter arc fits a straight crop
 # In heights:
-_LEAST_BOW = 0.05
-_LEAST_RADIUS = 1.2
-_REACH = 2.5
+_LEAST_BOW = 0.05  # less is noise in the characters' boxes
+_LEAST_RADIUS = 1.2  # no text bends tighter
+_REACH = 2.5  # past each end: three or four characters
 _KNOT_SPACING = 0.75
 
 
-def find_arcs(readings: Sequence[Candidate]) -> list[np.ndarray]:
-    """A polygon for each phrase whose characters lie on an arc, which goes on past both of its ends."""
-    read = [reading for reading in readings if reading.score >= _LEAST_SCORE]
-    phrases = find_phrases([reading.polygon for reading in read])
-    arcs = (_arc_through(np.concatenate([read[index].quads for index in phrase])) for phrase in phrases)
-    return [arc for arc in arcs if arc is not None]
-
-
-def _arc_through(quads: np.ndarray) -> np.ndarray | None:
+def arc_through(quads: np.ndarray) -> np.ndarray | None:
+    """The polygon along the circle that these characters lie on, past both ends; None if they lie straight."""
     if len(quads) < 3:
         return None
     rects = geo.quads_to_rects(quads).astype(float)
