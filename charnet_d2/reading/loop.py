@@ -35,6 +35,7 @@ class ReadingLoop:
 
     def __init__(self, network: Network, settings: ReadingSettings, reader: CropReader | None = None) -> None:
         self.settings, self.reader = settings, reader or CharacterReader(network, settings)
+        self.rounds = rounds(settings)
         self.network = network if settings.looks else constrained(network, settings.allow)
 
     def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> Found:
@@ -63,7 +64,7 @@ class ReadingLoop:
     def _refine(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
         candidates = select(self._read(image, phrases(found)) if self.settings.looks else self._likely(found))
         tried: set[object] = set()  # A crop would only read the same again.
-        for proposers in rounds(self.settings):
+        for proposers in self.rounds:
             proposals = {(propose, p.sources, p.widening): p for propose in proposers for p in propose(candidates)}
             if more := self._read(image, (proposal for key, proposal in proposals.items() if key not in tried)):
                 candidates = select(candidates + more)
