@@ -14,7 +14,10 @@ from ...text.results import Character, Page, Word
 
 MAX_COORDINATE = 1e7
 MAX_POINTS = 10_000
-MAX_CROSSINGS = 500  # Mending an outline for scoring takes time with their square.
+MAX_CROSSINGS = 500  # Touching counts too. Mending an outline for scoring takes time with their square.
+# So it does with edges that lie side by side. Past this many points, an outline must not be a dense zigzag.
+MAX_ZIGZAG_POINTS = 1000
+ZIGZAG_LENGTH = 100  # times the longer side of its box
 
 
 def make_polygon(points: Any) -> np.ndarray:
@@ -30,8 +33,10 @@ def make_polygon(points: Any) -> np.ndarray:
     polygon = array.reshape(-1, 2).astype(np.float32)
     if len(polygon) > MAX_POINTS:
         raise ValueError(f"a polygon has {len(polygon):,} points; the limit is {MAX_POINTS:,}")
+    if len(polygon) > MAX_ZIGZAG_POINTS and _is_zigzag(polygon):
+        raise ValueError(f"a polygon zigzags through {len(polygon):,} points; the limit is {MAX_ZIGZAG_POINTS:,}")
     if _is_scribble(polygon):
-        raise ValueError(f"a polygon crosses itself more often than the limit of {MAX_CROSSINGS} times")
+        raise ValueError(f"a polygon crosses or touches itself more often than the limit of {MAX_CROSSINGS} times")
     return polygon
 
 
@@ -66,18 +71,26 @@ def make_size(entry: Mapping[str, Any], width: str = "width", height: str = "hei
     return int(entry.get(width) or 0), int(entry.get(height) or 0)
 
 
+def _is_zigzag(polygon: np.ndarray) -> bool:
+    return bool(shapely.LinearRing(polygon).length > ZIGZAG_LENGTH * np.ptp(polygon, axis=0).max())
+
+
 def _is_scribble(polygon: np.ndarray) -> bool:
     if len(polygon) * (len(polygon) - 3) / 2 <= MAX_CROSSINGS or shapely.LinearRing(polygon).is_simple:
         return False
-    points, crossings = polygon.astype(float), 0
-    ends = np.roll(points, -1, axis=0)
-    normals = geo.downward(ends - points)
-    for index, (start, end) in enumerate(zip(points, ends, strict=True)):
-        # Two edges cross if each has its ends on opposite sides of the other.
-        earlier = slice(index)
-        theirs = ((points[earlier] - start) @ normals[index]) * ((ends[earlier] - start) @ normals[index])
-        ours = geo.dot(start - points[earlier], normals[earlier]) * geo.dot(end - points[earlier], normals[earlier])
-        crossings += int(((theirs < 0) & (ours < 0)).sum())
+    starts = polygon[(polygon != np.roll(polygon, 1, axis=0)).any(axis=1)].astype(float)
+    ends = np.roll(starts, -1, axis=0)
+    normals, low, high = geo.downward(ends - starts), np.minimum(starts, ends), np.maximum(starts, ends)
+    crossings = 0
+    for edge in range(2, len(starts)):
+        # Two edges meet if their boxes do, and neither lies wholly to one side of the other. Neighbours always do.
+        others = slice(int(edge == len(starts) - 1), edge - 1)
+        start, end, normal = starts[edge], ends[edge], normals[edge]
+        near = (low[others] <= high[edge]) & (high[others] >= low[edge])
+        theirs = ((starts[others] - start) @ normal) * ((ends[others] - start) @ normal)
+        meeting = others.start + np.flatnonzero(near[:, 0] & near[:, 1] & (theirs <= 0))
+        ours = geo.dot(start - starts[meeting], normals[meeting]) * geo.dot(end - starts[meeting], normals[meeting])
+        crossings += int((ours <= 0).sum())
         if crossings > MAX_CROSSINGS:
             return True
     return False

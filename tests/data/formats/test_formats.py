@@ -29,6 +29,7 @@ from pycocotools.coco import COCO
 from scipy.io import savemat
 
 from charnet_d2.data.formats import read_labels, source, synthtext, write_coco, write_jsonl
+from charnet_d2.data.formats.words import make_polygon
 from charnet_d2.errors import InputError
 from charnet_d2.text.results import Character, Page, Word
 
@@ -208,10 +209,30 @@ def test_outlines_may_be_long_but_not_scribbles(tmp_path):
         return read_labels(save(tmp_path, {"gt_a.txt": commas(points.ravel()) + ",a"}))
 
     assert len(read(1, 500)[0][0].polygon) == 500
-    with pytest.raises(InputError, match=r"gt_a.txt:1: a polygon crosses itself .* 500"):
+    with pytest.raises(InputError, match=r"gt_a.txt:1: a polygon crosses or touches itself .* 500"):
         read(249, 500)
+    with pytest.raises(InputError, match="zigzags through 1,001 points; the limit is 1,000"):
+        read(500, 1001)
     with pytest.raises(InputError, match="10,001 points; the limit is 10,000"):
         read(1, 10_001)
+
+
+@pytest.mark.parametrize("shape", ["along one line", "through one point", "retraced"])
+def test_edges_that_only_touch_make_a_scribble_too(shape):
+    rng = np.random.default_rng(0)
+    points = {
+        "along one line": np.repeat(rng.integers(0, 999, (500, 1)), 2, axis=1),
+        "through one point": np.where(np.arange(500)[:, None] % 2, 500, rng.integers(0, 999, (500, 2))),
+        "retraced": np.tile([[0, 0], [90, 0], [90, 30], [0, 30]], (125, 1)),
+    }[shape]
+    with pytest.raises(ValueError, match="crosses or touches itself"):
+        make_polygon(points)
+
+
+def test_straight_runs_and_repeated_points_are_no_scribble():
+    top = np.stack([np.arange(600), np.zeros(600)], axis=1)
+    bow_tie = np.repeat([*top, [0, 30], [599, 30]], 2, axis=0)
+    assert len(make_polygon(bow_tie)) == 1204
 
 
 def test_bad_zips(tmp_path, monkeypatch):
