@@ -24,4 +24,6 @@ def fits(row: str) -> bool:
 def _split_row(row: str) -> tuple[list[str], str | None]:
     if not (match := _ROW.fullmatch(row)):
         raise ValueError(f'expected left, top, right, bottom, "text", found {row[:80]!r}')
+    if (match[5] or "").startswith('" ""'):
+        raise ValueError(f"the text is in quotes twice, as a spreadsheet saves it: {row[:80]!r}")
     return box_corners(*match.groups()[:4]), match[5]

@@ -19,6 +19,7 @@ _LABEL_ROW = re.compile(
     rf'^\W{{0,3}}(?:x:\s*\[|(?:{NUMBER}[ ,]+){{4}}"|(?:{NUMBER} *[,;\t] *){{7}}\d)', re.MULTILINE | re.IGNORECASE
 )
 _TITLE_ROW = re.compile(r'"?(x_?[01]?|x_?min|left)"?[\s,]+"?(y_?[01]?|y_?min|top)\b', re.IGNORECASE)
+_DOUBLED_QUOTES = re.compile(r'[^"\\]*(?:""[^"\\]*)+')
 _IS_NUMBER = re.compile(rf"\s*{NUMBER}\s*").fullmatch
 
 
@@ -52,9 +53,10 @@ def count_numbers(fields: list[str]) -> int:
 
 
 def unquote(text: str, doubled: bool = False) -> str:
-    """Undo optional quoting. The competition escapes a quote or backslash with a backslash; .csv doubles a quote."""
+    """Undo optional quoting. The competition escapes a quote or backslash with a backslash; CSV doubles a quote."""
     if not (quoted := re.fullmatch(r'\s*"(.*)"\s*', text)):
         return text
+    doubled = doubled or bool(_DOUBLED_QUOTES.fullmatch(quoted[1]))  # A CSV writer may have made a .txt file.
     return quoted[1].replace('""', '"') if doubled else re.sub(r'\\(["\\])', r"\1", quoted[1])
 
 

@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -28,7 +29,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from scipy.io import savemat
 
-from charnet_d2.data.formats import read_labels, source, synthtext, write_coco, write_jsonl
+from charnet_d2.data.formats import read_labelled_image, read_labels, source, synthtext, write_coco, write_jsonl
 from charnet_d2.data.formats.words import make_polygon
 from charnet_d2.errors import InputError
 from charnet_d2.text.results import Character, Page, Word
@@ -233,6 +234,23 @@ def test_straight_runs_and_repeated_points_are_no_scribble():
     top = np.stack([np.arange(600), np.zeros(600)], axis=1)
     bow_tie = np.repeat([*top, [0, 30], [599, 30]], 2, axis=0)
     assert len(make_polygon(bow_tie)) == 1204
+
+
+def test_quotes_that_a_csv_writer_doubled(tmp_path):
+    texts = ['"say ""hi"""', '"5"" disk"', r'"a\""', '""Exit""']
+    (page,) = read_labels(save(tmp_path, {"gt_a.txt": "\n".join(f"{QUAD},{text}" for text in texts)}))
+    assert [word.text for word in page] == ['say "hi"', '5" disk', 'a"', '"Exit"']
+    with pytest.raises(InputError, match=r"gt_a.txt:1: the text is in quotes twice"):
+        read_labels(save(tmp_path, {"gt_a.txt": '10, 0, 90, 8," ""Hello"""'}))
+
+
+def test_a_labelled_frame_of_a_video_is_found_by_its_time(tmp_path):
+    video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 2, (64, 48))
+    for level in 0, 80, 160, 240:
+        video.write(np.full((48, 64, 3), level, np.uint8))
+    video.release()
+    (page,) = read_labels(save(tmp_path, {"a.jsonl": '{"file": "a.avi", "seconds": 1.0, "words": []}'}))
+    assert read_labelled_image(page).mean() == pytest.approx(160, abs=10)
 
 
 def test_bad_zips(tmp_path, monkeypatch):
