@@ -20,6 +20,7 @@ from typing import Any
 import cv2
 import numpy as np
 from detectron2.data import DatasetCatalog, MetadataCatalog
+from detectron2.data.datasets import coco as stock_coco
 from detectron2.structures import BoxMode
 
 from ..errors import InputError, blame
@@ -204,18 +205,33 @@ class _Loader:
         return records if isinstance(pages, LazySequence) else list(records)
 
 
+def _gives_way(name: str) -> bool:
+    return isinstance(held := DatasetCatalog.data.get(name), _Loader) and held.gives_way
+
+
+class _CatalogForOthers:
+    """The catalog as `register_coco_instances` sees it. After 0.6, that registers only names which look free."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in DatasetCatalog and not _gives_way(name)
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(DatasetCatalog, attribute)
+
+
 @cache
 def _let_others_take_builtin_names() -> None:
     """The stock method asserts on a name that is taken, and AdelaiDet registers icdar2015_train when imported."""
     stock_register = DatasetCatalog.register
 
     def register(name: str, func: Callable[[], Any]) -> None:
-        if isinstance(held := DatasetCatalog.data.get(name), _Loader) and held.gives_way:
+        if _gives_way(name):
             DatasetCatalog.remove(name)
             MetadataCatalog.pop(name, None)
         stock_register(name, func)
 
     DatasetCatalog.register = register
+    stock_coco.DatasetCatalog = _CatalogForOthers()
 
 
 def _register(name: str, loader: _Loader) -> None:

@@ -84,7 +84,7 @@ def test_the_embedded_model_through_coco_evaluator(tmp_path):
     cfg = get_config("lite")
     cfg.merge_from_list(["MODEL.CHARNET.UPRIGHT_BOXES", True, "MODEL.MASK_ON", True])
     loader = build_detection_test_loader(DatasetCatalog.get("drawn"), mapper=TextDatasetMapper(cfg, False))
-    evaluator = COCOEvaluator("drawn", output_dir=str(tmp_path), use_fast_impl=False)
+    evaluator = COCOEvaluator("drawn", output_dir=str(tmp_path))
     metrics = inference_on_dataset(DefaultPredictor(cfg).model, loader, evaluator)
     assert (metrics["bbox"]["AP50"], metrics["segm"]["AP50"]) == pytest.approx((100, 100))
 
@@ -99,9 +99,7 @@ def test_upright_boxes_and_masks_follow_the_polygons():
 
 
 def test_coco_evaluator(signs, tmp_path):
-    metrics = evaluate(
-        COCOEvaluator("signs", output_dir=str(tmp_path), use_fast_impl=False), "signs", predict(True, True)
-    )
+    metrics = evaluate(COCOEvaluator("signs", output_dir=str(tmp_path)), "signs", predict(True, True))
     assert (metrics["bbox"]["AP75"], metrics["segm"]["AP75"]) == pytest.approx((100, 100))
 
 
@@ -184,6 +182,13 @@ def test_another_project_may_take_a_built_in_name(tmp_path, monkeypatch, ours_fi
         DatasetCatalog.register("totaltext_train", list)
     with pytest.raises(InputError, match=r"theirs\.jpg: totaltext_train has no such picture"):
         evaluate(TextEvaluator("totaltext_train"), "totaltext_train", predict())
+
+
+def test_a_stock_coco_set_may_take_a_built_in_name(signs):
+    write_coco(read_labels(signs), signs / "coco.json")
+    register_coco_instances("icdar2015_train", {}, str(signs / "coco.json"), str(signs))
+    assert [record["file_name"] for record in DatasetCatalog.get("icdar2015_train")] == [str(signs / "a.png")]
+    assert MetadataCatalog.get("icdar2015_train").evaluator_type == "coco"
 
 
 def test_truth_without_text_gives_no_reading_figure(signs):
