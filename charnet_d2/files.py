@@ -24,12 +24,12 @@ def _refuse(error: Exception) -> None:
 
 
 def find_files(
-    folder: FilePath, suffixes: Collection[str], on_error: Callable[[Exception], None] = _refuse
+    folder: FilePath, suffixes: Collection[str], on_error: Callable[[Exception], None] = _refuse, pipes: bool = False
 ) -> list[Path]:
     """The files with these lower-case extensions in a folder and below it, with img_2 before img_10.
 
     Links are followed. A folder is searched once, under its own name if that is in reach. Pipes and devices are
-    left out, but not broken links, which should be reported.
+    left out unless `pipes` is set, but not broken links, which should be reported.
     """
     found, waiting = [], deque([Path(folder)])
     seen = set(Path(os.path.realpath(folder)).parents)  # A link to one of these is a loop too.
@@ -46,7 +46,7 @@ def find_files(
         for path in paths:
             if os.path.isdir(path):
                 (waiting.append if os.path.islink(path) else waiting.appendleft)(path)
-            elif path.suffix.lower() in suffixes and (os.path.isfile(path) or not os.path.exists(path)):
+            elif path.suffix.lower() in suffixes and (pipes or os.path.isfile(path) or not os.path.exists(path)):
                 found.append(path)
     return sorted(found, key=natural_order)
 

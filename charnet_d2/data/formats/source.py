@@ -141,7 +141,7 @@ class Source:
     @cached_property
     def _files(self) -> list[LabelFile]:
         if self.path.is_dir():
-            return [LabelFile(_refuse_special(path)) for path in find_files(self.path, LABEL_SUFFIXES)]
+            return [LabelFile(_refuse_special(path)) for path in find_files(self.path, LABEL_SUFFIXES, pipes=True)]
         return _unzip(self.path) if self.path.suffix.lower() == ".zip" else [LabelFile(self.path)]
 
 
