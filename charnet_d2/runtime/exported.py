@@ -14,6 +14,7 @@ from ..decoding.maps import Maps, select_cells
 from ..errors import InputError
 from ..reading.settings import ReadingSettings
 from ..text.alphabet import Alphabet
+from .compiled import compile_cached
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherwise report to its makers.
 
@@ -56,10 +57,10 @@ class ExportedNetwork:
     """
 
     def __init__(self, path: Path, threads: int | None = None, streams: int = 1) -> None:
-        if not path.stat().st_size:
+        if not (source := path.read_bytes()):
             raise InputError(f"{path}: the weights file is empty")
         try:
-            model = _core().read_model(path.read_bytes())
+            model = _core().read_model(source)
             metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
         except RuntimeError:
             raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None
@@ -72,7 +73,7 @@ class ExportedNetwork:
         wanted = [outputs.get(FIRST_PASS, outputs["words"])], [outputs[name] for name in OUTPUTS if name in outputs]
         graphs = (openvino.Model(chosen, model.get_parameters()) for chosen in wanted)
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
-        self._models = [_core().compile_model(graph, "CPU", options) for graph in graphs]
+        self._models = [compile_cached(_core(), graph, source, options) for graph in graphs]
         self._caller = threading.local()
         _networks.add(self)
 
