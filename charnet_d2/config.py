@@ -184,3 +184,5 @@ def _add_training(cfg: CfgNode) -> None:
     cfg.RELABEL.STEPS = []
     # Read straightened crops of the labelled words; False reads whole pictures, as the paper does.
     cfg.RELABEL.STRAIGHTEN = True
+    # False is an ablation: a word with another number of boxes than characters is accepted too, as it was read.
+    cfg.RELABEL.COUNT_RULE = True

@@ -11,6 +11,8 @@ INPUT:
   # The model sizes pictures itself, by MODEL.CHARNET.READING.
   MIN_SIZE_TEST: 0
 DATALOADER:
+  # Crops are square, and workers that group can only work two pictures ahead.
+  ASPECT_RATIO_GROUPING: false
   # Pictures without text teach what is not text.
   FILTER_EMPTY_ANNOTATIONS: false
 SOLVER:

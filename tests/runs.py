@@ -59,4 +59,4 @@ def metrics(folder):
 def labelled_cells(loader):
     """How many cells of the next few batches have a character's class to learn."""
     inputs = chain.from_iterable(islice(loader, 4))
-    return sum((x["char_targets"][..., targets.LABEL] >= 0).sum() for x in inputs if "char_targets" in x)
+    return sum((x["char_targets"][:, 2 + targets.LABEL] >= 0).sum() for x in inputs if "char_targets" in x)

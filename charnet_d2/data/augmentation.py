@@ -28,11 +28,12 @@ class AffineTransform(T.Transform):
         self.matrix, self.size = matrix, size
 
     def apply_image(self, img: np.ndarray) -> np.ndarray:
-        # Supersampled when it shrinks much, against aliasing.
-        factor = min(math.ceil(0.6 / math.sqrt(np.linalg.det(self.matrix))), 4)
-        matrix = geo.for_opencv(np.diag([factor, factor, 1]) @ self.matrix)
-        warped = cv2.warpAffine(img, matrix[:2], (self.size * factor,) * 2, borderValue=(128, 128, 128))
-        return cv2.resize(warped, (self.size, self.size), interpolation=cv2.INTER_AREA) if factor > 1 else warped
+        matrix, factor = self.matrix, min(math.ceil(0.6 / math.sqrt(np.linalg.det(self.matrix))), *img.shape[:2])
+        if factor > 1:  # Averaged first, against aliasing. That is fast only for a whole factor.
+            height, width = (side // factor for side in img.shape[:2])
+            img = cv2.resize(img[: height * factor, : width * factor], (width, height), interpolation=cv2.INTER_AREA)
+            matrix = matrix @ np.diag([factor, factor, 1])
+        return cv2.warpAffine(img, geo.for_opencv(matrix)[:2], (self.size, self.size), borderValue=(128, 128, 128))
 
     def apply_coords(self, coords: np.ndarray) -> np.ndarray:
         return geo.transform_points(coords, self.matrix)

@@ -23,7 +23,7 @@ from .checks import check_input_settings
 from .formats import read_labelled_image
 from .regions import Kind, move_regions
 from .scenes import Scene, build_renderer, load_scene, render_scene
-from .targets import BOX_WEIGHT, SCORE_WEIGHT, character_targets, word_targets
+from .targets import BOX_WEIGHT, SCORE_WEIGHT, character_targets, pack_targets, word_targets
 
 # A canvas holds many easy words, which would otherwise drown those of whole scenes in the word branch.
 _CANVAS_WORD_WEIGHT = 0.6
@@ -68,7 +68,7 @@ class Sample(NamedTuple):
 
 
 class TextDatasetMapper:
-    """Gives "image" (uint8, 3 x H x W), and in training "word_targets" and "char_targets" (see targets.py).
+    """Gives "image" (uint8, 3 x H x W), and in training "word_targets" and "char_targets" (see `pack_targets`).
 
     In training a record is one turn of the `Mix`: its keys are passed on, but the picture may be rendered, or come
     from recent records. An empty record gives a rendered picture.
@@ -153,7 +153,9 @@ class TextDatasetMapper:
         if characters:
             targets["char_targets"] = character_targets(sample.regions, height, width)
         # Tensors leave a worker by shared memory. Arrays would fill its pipe, and hang it if the trainer is killed.
-        tensors = {name: torch.from_numpy(target) for name, target in targets.items()}
+        # Each block of that memory costs a handshake, so the targets share one.
+        packed = [pack_targets(target) for target in targets.values()]
+        tensors = dict(zip(targets, torch.cat(packed).split(list(map(len, packed))), strict=True))
         return {"image": self._to_tensor(sample.image), "height": height, "width": width, **tensors}
 
     def _scene_to_crop(self, record: Record, rng: Random) -> Scene:

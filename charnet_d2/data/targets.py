@@ -45,12 +45,25 @@ def character_targets(regions: np.ndarray, height: int, width: int) -> np.ndarra
     return _build(regions, rects, unread, (kind == Kind.CHARACTER) & ~unread, height, width)
 
 
-def stack_targets(targets: Sequence[torch.Tensor], shape: Sequence[int], device: torch.device) -> torch.Tensor:
-    """A batch of (rows, columns) maps, from targets on any device. The padding of smaller ones is ignored."""
-    batch = torch.zeros(len(targets), *shape, CHANNELS, device=device)
+def pack_targets(target: np.ndarray) -> torch.Tensor:
+    """The cells that are not plain background, as rows of (row, column, *channels).
+
+    Whole maps are twice a picture's size, and sending them took much of a loader worker's time.
+    """
+    rows, columns = np.nonzero((target[..., SCORE_WEIGHT] != 1) | (target[..., BOX_WEIGHT] > 0))
+    return torch.from_numpy(np.concatenate([rows[:, None], columns[:, None], target[rows, columns]], 1, dtype="f4"))
+
+
+def stack_targets(
+    packed: Sequence[torch.Tensor], sizes: Sequence[Sequence[int]], shape: Sequence[int], device: torch.device
+) -> torch.Tensor:
+    """A batch of maps of `shape`, from the packed targets of pictures of `sizes`. Their padding is ignored."""
+    batch = torch.zeros(len(packed), *shape, CHANNELS, device=device)
     batch[..., LABEL] = UNKNOWN
-    for padded, target in zip(batch, targets, strict=True):
-        padded[: target.shape[0], : target.shape[1]] = target
+    for target, cells, (height, width) in zip(batch, packed, sizes, strict=True):
+        target[: -(-height // geo.STRIDE), : -(-width // geo.STRIDE), SCORE_WEIGHT] = 1
+        places, values = cells.to(device).split([2, CHANNELS], 1)
+        target[places.long().unbind(1)] = values
     return batch
 
 

@@ -22,7 +22,11 @@ _RCNN_PARTS = (
 # Stock keys that a run has no use for, and what to do instead.
 UNUSED_RUN_KEYS = {
     **{f"MODEL.{part}": "its head and thresholds are under MODEL.CHARNET" for part in _RCNN_PARTS},
-    **dict.fromkeys(("DATASETS.PROPOSAL_FILES_TRAIN", "DATASETS.PROPOSAL_FILES_TEST"), "it takes no proposals"),
+    **{
+        f"DATASETS.{key}_{split}": "it takes no proposals"
+        for key in ("PROPOSAL_FILES", "PRECOMPUTED_PROPOSAL_TOPK")
+        for split in ("TRAIN", "TEST")
+    },
     "TEST.AUG": "several MODEL.CHARNET.READING.MEGAPIXELS make it multi-scale",
     "TEST.DETECTIONS_PER_IMAGE": "it reports every word",
     "TEST.KEYPOINT_OKS_SIGMAS": "it finds no keypoints",

@@ -13,6 +13,7 @@ from .checks import SGD_KEYS, UNUSED_RUN_KEYS
 CONFIG_VERSION = 2
 # Version 1 trained as if these stock keys were set so, whatever they said.
 _IMPLIED_BY_VERSION_1 = {
+    "DATALOADER.ASPECT_RATIO_GROUPING": False,
     "DATALOADER.FILTER_EMPTY_ANNOTATIONS": False,
     "DATALOADER.SAMPLER_TRAIN": "TrainingSampler",
     "INPUT.MIN_SIZE_TEST": 0,

@@ -35,8 +35,10 @@ class CharNet(nn.Module):
         "instances"   the words that were read
         "characters"  their characters, with `word_index`
         "detections"  the word branch's boxes, before any filter on their text
+        "unread"      text that was found but could not be read
 
     Each has `pred_boxes` (RotatedBoxes), `scores`, `pred_classes`, `pred_texts` and `pred_polygons`.
+    `output_format` can make the boxes upright, and add masks.
     """
 
     @configurable
@@ -123,11 +125,15 @@ class CharNet(nn.Module):
         ordered = sorted(batched_inputs, key=lambda inputs: "char_targets" not in inputs)
         words = [inputs["word_targets"] for inputs in ordered]
         chars = [inputs["char_targets"] for inputs in ordered if "char_targets" in inputs]
-        chars = chars or [words[0][:0]]  # All is ignored in it, but every weight gets a gradient, as ranks need.
         images = [inputs["image"].to(self.device) for inputs in ordered]
-        batch = ImageList.from_tensors(images, self.size_multiple, pad_value=128).tensor
+        batch = ImageList.from_tensors(images, self.size_multiple, pad_value=128)
+        # With none, one runs that branch with all ignored, so that every weight gets a gradient, as ranks need.
+        chars, char_sizes = (chars, batch.image_sizes[: len(chars)]) if chars else ([words[0][:0]], [(0, 0)])
         with self.autocast():
-            outputs = self.head(self.features(batch), len(chars))
+            outputs = self.head(self.features(batch.tensor), len(chars))
         shape = outputs["words"].shape[1:3]
-        targets = (stack_targets(maps, shape, self.device) for maps in (words, chars))
-        return self.head.losses(outputs, *targets)
+        return self.head.losses(
+            outputs,
+            stack_targets(words, batch.image_sizes, shape, self.device),
+            stack_targets(chars, char_sizes, shape, self.device),
+        )

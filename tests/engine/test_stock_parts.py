@@ -81,6 +81,7 @@ def test_what_launch_sends_to_its_ranks_pickles(labels, tmp_path):
 def test_the_stock_trainer_keeps_the_model_reading_and_its_checkpoint_reads(labels, tmp_path):
     cfg = load_config(CONFIG, ["MODEL.DEVICE", "cpu", "OUTPUT_DIR", str(tmp_path), "DATALOADER.NUM_WORKERS", "0"])
     cfg.merge_from_list(["INPUT.TEXT_CROP.SIZE", 128, "SOLVER.IMS_PER_BATCH", 4, "SOLVER.MAX_ITER", 30])
+    cfg.DATALOADER.ASPECT_RATIO_GROUPING = True  # detectron2's default
     cfg.DATASETS.TRAIN = config(labels, tmp_path).DATASETS.TRAIN
     trainer = StockTrainer(cfg)
     trainer.resume_or_load()
