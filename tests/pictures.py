@@ -1,9 +1,11 @@
 """Pictures with known text, drawn with Pillow and so independently of the training renderer."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from charnet_d2 import Page, Word
+from charnet_d2 import Character, Page, Word
 from charnet_d2.data.formats import write_jsonl
 
 SIGN = ["Fresh Coffee", "OPEN DAILY", "Table 42"]
@@ -24,6 +26,14 @@ def draw_lines(lines=SIGN, size=(480, 270), font_size=40, origin=(40, 30), ink="
             words.append(Word(text, np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)))
             x += font.getlength(text) + 0.45 * font_size
     return image, tuple(words)
+
+
+def with_characters(word):
+    """A word of `draw_lines`, with a box for each character."""
+    ends = np.array([[ImageFont.load_default(100).getlength(word.text[:end])] for end in range(len(word.text) + 1)])
+    top, bottom = (start + ends / ends[-1] * (end - start) for start, end in word.polygon[[[0, 1], [3, 2]]])
+    quads = np.stack([top[:-1], top[1:], bottom[1:], bottom[:-1]], 1).astype(np.float32)
+    return replace(word, chars=tuple(map(Character, word.text, quads)))
 
 
 def draw_arc(text, radius, font_size=44):

@@ -7,15 +7,18 @@ from detectron2.engine import DefaultPredictor
 from detectron2.evaluation import RotatedCOCOEvaluator, inference_on_dataset
 from detectron2.modeling import build_model
 from detectron2.structures import Instances, RotatedBoxes
+from detectron2.utils.env import seed_all_rng
 from detectron2.utils.visualizer import Visualizer
 from overfit import overfit
-from pictures import SIGN, SIGN_WORDS, bgr, draw_lines, write_labelled_set
+from pictures import SIGN, SIGN_WORDS, bgr, draw_lines, with_characters, write_labelled_set
 
 from charnet_d2 import InputError, Page, TextVisualizer, Word, get_config
 from charnet_d2.data import targets
 from charnet_d2.data.catalog import page_to_record
 from charnet_d2.data.instances import words_to_instances
 from charnet_d2.data.mapper import TextDatasetMapper
+from charnet_d2.data.regions import build_regions
+from charnet_d2.data.scenes import Scene
 from charnet_d2.engine.solver import build_lr_scheduler, build_optimizer
 from charnet_d2.engine.trainer import CharNetTrainer
 from charnet_d2.evaluation.evaluator import TextEvaluator
@@ -27,6 +30,11 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 NAMES = sorted(
     path.relative_to(CONFIGS).with_suffix("").as_posix() for path in CONFIGS.rglob("*.yaml") if "Base" not in path.name
 )
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    seed_all_rng(0)
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +90,10 @@ def test_formulas_are_drawn_as_text():
 
 
 def test_a_tiny_model_learns_to_read_one_picture():
-    f, words = overfit(get_config("quick"), steps=150, pictures=1)
-    assert words >= 2
-    assert f == 100
+    image, drawn = draw_lines(["Big 42", "EXIT"], (96, 64), 20, (10, 4))
+    words, polygons = tuple(map(with_characters, drawn)), [word.polygon for word in drawn]
+    scene = Scene(bgr(image), words, polygons, build_regions(words, polygons, Alphabet(), any_case=False))
+    assert overfit(get_config("quick"), 150, [scene]) == (100, 3)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -207,6 +216,18 @@ def test_the_papers_schedule_restarts_at_each_relabelling():
     assert factor(3124) < 0.001
     assert factor(3125 + 6250) == pytest.approx(0.5**0.9)
     assert factor(cfg.SOLVER.MAX_ITER) == pytest.approx(0, abs=1e-9)
+
+
+def test_the_one_pass_config_is_the_preset(predictor):
+    cfg = get_config("lite_one_pass")
+    single, passes = DefaultPredictor(cfg), []
+    assert single.model.reading == predictor.model.reading.with_preset("one-pass")
+    single.model.backbone.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
+    assert single(bgr(draw_lines(["OPEN DAILY"], (200, 60), 20, (20, 15))[0]))["instances"].pred_texts == [
+        "OPEN",
+        "DAILY",
+    ]
+    assert passes == [1]
 
 
 def test_an_unknown_config_lists_the_known():
