@@ -4,17 +4,13 @@ Example: charnet label photos/Label.txt --output characters.jsonl
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ..data.formats import read_labelled_image, read_labels, write_coco, write_jsonl
+from ..data.formats import read_labels, write_coco, write_jsonl
 from ..errors import InputError, report
-from ..reading.labelling import label_characters, needs_characters
-from ..text.results import Page
+from ..reading.relabelling import Tally, relabel_pages
 from .options import add_model_options, require_unused
 
 _WRITERS = {".jsonl": write_jsonl, ".json": write_coco}
@@ -37,23 +33,13 @@ def run(args: argparse.Namespace) -> int:
     require_unused(args.output)
     pages = read_labels(args.labels, args.format, args.images)
     loop = TextSpotter(args.weights, device=args.device).loop
-    counts: Counter[str] = Counter()
+    tally, unreadable = Tally(), []
 
-    def labelled() -> Iterator[Page]:
-        for page in tqdm(pages, unit="picture", disable=None):
-            counts["tried"] += sum(map(needs_characters, page))
-            try:
-                image = read_labelled_image(page)
-                words = label_characters(loop, image, page.words, straighten=True)
-                page = replace(page, words=words, width=image.shape[1], height=image.shape[0])
-            except InputError as error:  # Its word labels are kept, and so is the work on other pictures.
-                report(error)
-                counts["unreadable"] += 1
-            counts["rejected"] += sum(map(needs_characters, page))
-            yield page
+    def keep_going(error: InputError) -> None:
+        """The picture's word labels are kept, and so is the work on other pictures."""
+        report(error)
+        unreadable.append(error)
 
-    write(labelled(), args.output)
-    accepted = counts["tried"] - counts["rejected"]
-    share = accepted / max(counts["tried"], 1)
-    print(f"accepted {accepted} of {counts['tried']} words ({share:.1%}); wrote {args.output}")
-    return int(counts["unreadable"] > 0)
+    write(relabel_pages(loop, tqdm(pages, unit="picture", disable=None), tally, on_error=keep_going), args.output)
+    print(f"accepted {tally.accepted} of {tally.tried} words ({tally.share:.1%}); wrote {args.output}")
+    return int(bool(unreadable))

@@ -69,7 +69,7 @@ class RelabelHook(HookBase):
     def _relabel(self) -> None:
         model = self._get_model() if self._get_model else unwrap(self.trainer.model)
         records = (record for records in self._datasets() for record in records)
-        pages, tally = relabel_records(model, records, self._cfg.RELABEL.STRAIGHTEN)
+        pages, tally = relabel_records(model, records, self._cfg.RELABEL.STRAIGHTEN, self._cfg.RELABEL.COUNT_RULE)
         if not pages:
             logger.info("No word of the training set lacks character boxes, so there is nothing to relabel.")
             return
@@ -101,7 +101,9 @@ class RelabelHook(HookBase):
         replace_loader(self.trainer, loader)
 
 
-def relabel_records(model: nn.Module, records: Iterable[Record], straighten: bool) -> tuple[dict[int, Page], Tally]:
+def relabel_records(
+    model: nn.Module, records: Iterable[Record], straighten: bool, count_rule: bool = True
+) -> tuple[dict[int, Page], Tally]:
     """Pages with new character boxes, by record index. Records that need no boxes are left out.
 
     Ranks share the work, and each gets the whole result.
@@ -110,7 +112,8 @@ def relabel_records(model: nn.Module, records: Iterable[Record], straighten: boo
     own = ((index, record_to_page(record)) for index, record in enumerate(records) if index % ranks == rank)
     wanted = {index: page for index, page in own if any(map(needs_characters, page))}
     with inference_context(model), model.autocast():
-        labelled = list(zip(wanted, relabel_pages(model.loop, wanted.values(), tally, straighten), strict=True))
+        relabelled = relabel_pages(model.loop, wanted.values(), tally, straighten, count_rule)
+        labelled = list(zip(wanted, relabelled, strict=True))
     shards, tallies = zip(*comm.all_gather((labelled, tally)), strict=True)
     pages = dict(sorted(item for shard in shards for item in shard))
     return pages, Tally(sum(tally.tried for tally in tallies), sum(tally.accepted for tally in tallies))

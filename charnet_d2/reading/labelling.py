@@ -25,10 +25,13 @@ def needs_characters(word: Word) -> bool:
     return not word.ignored and not word.chars and bool(word.glyphs)
 
 
-def label_characters(loop: ReadingLoop, image: np.ndarray, words: Sequence[Word], straighten: bool) -> tuple[Word, ...]:
+def label_characters(
+    loop: ReadingLoop, image: np.ndarray, words: Sequence[Word], straighten: bool, count_rule: bool = True
+) -> tuple[Word, ...]:
     """The same words, with character boxes on each in which as many were found as its transcript has.
 
     The boxes are labelled from the transcript. What was read serves only to tell which way a word runs.
+    Without the `count_rule`, a word with another number of boxes is accepted too, with the text that was read.
     """
     wanted = [index for index, word in enumerate(words) if needs_characters(word)]
     polygons = [oriented_polygon(words[index]) for index in wanted]
@@ -38,7 +41,10 @@ def label_characters(loop: ReadingLoop, image: np.ndarray, words: Sequence[Word]
         candidates = _read_in_place(loop, image, polygons)
     labelled = list(words)
     for index, candidate in zip(wanted, candidates, strict=True):
-        labelled[index] = _accept(words[index], candidate)
+        word = words[index]
+        if not count_rule and len(candidate.quads) not in (0, len(word.glyphs)):
+            word = replace(word, text=candidate.text)
+        labelled[index] = _accept(word, candidate)
     return tuple(labelled)
 
 

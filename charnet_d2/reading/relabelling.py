@@ -27,6 +27,7 @@ def relabel_pages(
     pages: Iterable[Page],
     tally: Tally,
     straighten: bool = True,
+    count_rule: bool = True,
     on_error: Callable[[InputError], None] | None = None,
 ) -> Iterator[Page]:
     """Each page with its picture's size and the character boxes that were accepted, which `tally` counts.
@@ -42,7 +43,7 @@ def relabel_pages(
                 raise
             on_error(error)
         else:
-            words = label_characters(loop, image, page.words, straighten)
+            words = label_characters(loop, image, page.words, straighten, count_rule)
             page = replace(page, words=words, width=image.shape[1], height=image.shape[0])
         tally.tried += wanted
         tally.accepted += wanted - sum(map(needs_characters, page))

@@ -59,6 +59,15 @@ def test_a_run_leaves_labels_pictures_and_weights_and_is_not_overwritten(labels,
     assert read_weights(tmp_path / "model_final.pth").extras["iteration"] == 1
 
 
+@pytest.mark.parametrize(("count_rule", "label"), [(True, ("Gard", 0)), (False, ("Garden", 6))])
+def test_a_miscounted_word_is_accepted_only_without_the_count_rule(tmp_path, count_rule, label):
+    labels = write_labelled_set(tmp_path / "set", count=1)
+    labels.write_text(labels.read_text().replace("Garden", "Gard").replace("Road", "Toad"))
+    train_here(options(labels, tmp_path, SOLVER__MAX_ITER=1, DATASETS__TEST=[], RELABEL__COUNT_RULE=count_rule))
+    (page,) = read_labels(tmp_path / "character_labels.jsonl")
+    assert [(word.text, len(word.chars)) for word in page][:2] == [label, ("Toad", 4)]
+
+
 def test_a_run_keeps_its_pictures_when_both_move(tmp_path):
     labels = write_labelled_set(tmp_path / "old/set", count=1)
     train_here(options(labels, tmp_path / "old/output/run", SOLVER__MAX_ITER=1, DATASETS__TEST=[]))
