@@ -69,7 +69,7 @@ def select_cells(outputs: Mapping[str, Any], to_numpy: Callable[[Any], np.ndarra
         field = values[:, FIELD] if values.shape[1] > FIELD.start else None
         return Cells(index, scores, distances, geo.unit(values[:, DIRECTION]), field)
 
-    rows, columns = outputs["words"].shape[:2]
+    rows, columns = map(int, outputs["words"].shape[:2])
     words = select(outputs["words"], _WORD_LOGIT)
     if "chars" not in outputs:
         return Maps((rows, columns), words)

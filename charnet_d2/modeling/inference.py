@@ -1,12 +1,12 @@
 """Runs the reading loop on a torch model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 import torch
-from detectron2.structures import Instances
 
 from ..decoding.maps import Maps, select_cells
 
@@ -31,12 +31,24 @@ class TorchNetwork:
         ]
 
 
-def infer(model: "CharNet", batched_inputs: Sequence[dict[str, Any]]) -> list[dict[str, Instances]]:
+def infer(model: "CharNet", batched_inputs: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Pictures of one size share their passes, and each reads as it would alone."""
     images = [_to_bgr(inputs["image"], model.input_format) for inputs in batched_inputs]
     lexicons = [model.lexicons(inputs.get("file_name", "")) if model.lexicons else None for inputs in batched_inputs]
-    results = zip(model.loop.read_batch(images, lexicons), batched_inputs, strict=True)
-    return [model.output_format(found, inputs, model.device) for found, inputs in results]
+    with _traced_outputs(model) as traced:
+        found = zip(model.loop.read_batch(images, lexicons), batched_inputs, strict=True)
+    results = [model.output_format(one, inputs, model.device) for one, inputs in found]
+    return [{**result, "traced": traced} for result in results] if traced else results
+
+
+@contextmanager
+def _traced_outputs(model: "CharNet") -> Iterator[list[Any]]:
+    """FLOPs are counted on a trace, which drops the layers whose outputs reach the result only through NumPy."""
+    outputs: list[Any] = []
+    with ExitStack() as hooks:
+        for module in model.modules() if torch.jit.is_tracing() else ():
+            hooks.enter_context(module.register_forward_hook(lambda _, __, output: outputs.append(output)))
+        yield outputs
 
 
 def _to_bgr(image: torch.Tensor, input_format: str) -> np.ndarray:

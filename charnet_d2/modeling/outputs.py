@@ -28,7 +28,7 @@ class OutputFormat:
         return cls(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), cfg.MODEL.CHARNET.UPRIGHT_BOXES, cfg.MODEL.MASK_ON)
 
     def __call__(self, found: Found, inputs: dict[str, Any], device: torch.device) -> dict[str, Instances]:
-        seen = tuple(inputs["image"].shape[1:])
+        seen = tuple(map(int, inputs["image"].shape[1:]))  # A trace makes tensors of them.
         size = inputs.get("height", seen[0]), inputs.get("width", seen[1])
         factor = np.divide(size, seen)[::-1].astype(np.float32)
 
