@@ -37,6 +37,15 @@ _core = cache(openvino.Core)
 _networks: "WeakSet[ExportedNetwork]" = WeakSet()
 
 
+def _end_idle_threads() -> None:
+    """OpenVINO keeps a freed model's threads for the next model, which in a forked child would wait for them forever.
+
+    It ends them whenever an instance of its CPU plugin is freed.
+    """
+    if _core.cache_info().currsize:
+        openvino.Core().get_versions("CPU")
+
+
 def _abandon_inherited() -> None:
     """Freeing these in a forked child, even at its exit, would wait for threads that only its parent has."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object([*_networks, _core() if _core.cache_info().currsize else None]))
@@ -44,7 +53,7 @@ def _abandon_inherited() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_abandon_inherited)
+    os.register_at_fork(before=_end_idle_threads, after_in_child=_abandon_inherited)
 
 
 class ExportedNetwork:
