@@ -72,7 +72,7 @@ def open_seekable(path: FilePath) -> IO[bytes]:
         return io.BytesIO(read_stream(file))
 
 
-def read_stream(stream: IO[bytes]) -> bytes:
+def read_stream(stream: IO[bytes] | io.IOBase) -> bytes:
     kept = io.BytesIO()
     while chunk := stream.read(1 << 20):
         kept.write(chunk)

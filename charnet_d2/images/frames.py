@@ -14,11 +14,12 @@ import numpy as np
 from PIL import Image
 
 from ..errors import InputError, file_error
-from ..files import FilePath, open_seekable
+from ..files import FilePath, open_seekable, read_stream
 from . import pdf, pictures, video
 from .pixels import to_bgr
 
-ImageSource = FilePath | bytes | bytearray | memoryview | Image.Image | np.ndarray
+FileContent = bytes | bytearray | memoryview | io.IOBase
+ImageSource = FilePath | FileContent | Image.Image | np.ndarray
 Wanted = Callable[[int, float | None], bool]
 
 _HEAD = 1024
@@ -184,11 +185,14 @@ def _open_picture(file: IO[bytes]) -> Image.Image:
 
 
 @contextmanager
-def _open(source: FilePath | bytes | bytearray | memoryview, name: str) -> Iterator[IO[bytes]]:
-    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-        raise InputError(f"a picture must be a path, bytes, a PIL image or an array, not {type(source).__name__}")
-    with _blame(name), open_seekable(source) if isinstance(source, str | os.PathLike) else io.BytesIO(source) as file:
-        yield file
+def _open(source: FilePath | FileContent, name: str) -> Iterator[IO[bytes]]:
+    if not isinstance(source, str | os.PathLike | FileContent):
+        kinds = "a path, bytes, an open file, a PIL image or an array"
+        raise InputError(f"a picture must be {kinds}, not {type(source).__name__}")
+    with _blame(name):
+        source = read_stream(source) if isinstance(source, io.IOBase) else source
+        with open_seekable(source) if isinstance(source, str | os.PathLike) else io.BytesIO(source) as file:
+            yield file
 
 
 @contextmanager

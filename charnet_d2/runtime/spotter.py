@@ -18,7 +18,7 @@ from ..data.formats.words import make_polygon
 from ..decoding.lexicon import Lexicon
 from ..errors import InputError, blame, training_packages
 from ..files import FilePath
-from ..images import DEFAULT_EVERY, Frame, ImageSource, only_frame, split_frames
+from ..images import DEFAULT_EVERY, FileContent, Frame, ImageSource, only_frame, split_frames
 from ..reading.loop import ReadingLoop
 from ..reading.network import Network
 from ..reading.settings import ReadingSettings
@@ -61,10 +61,12 @@ class TextSpotter:
         threads: int | None = None,
         **settings: Any,
     ) -> None:
-        if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        if not re.fullmatch(r"cpu|cuda(:\d+)?", device := str(device)):
             raise InputError(f"the device is {device!r}, but must be cpu, cuda or cuda:N")
         if threads is not None and (isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1):
             raise InputError(f"threads is {threads!r}, but must be a whole number from 1")
+        if not isinstance(lexicon, str | os.PathLike | Lexicon | None):
+            raise InputError(f"lexicon must be a path or a Lexicon(words), not {type(lexicon).__name__}")
         self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
         self._weights, self._device, self._threads = _anchored(weights), device, threads and min(threads, _cores())
         network, stored = self._load(streams=1)
@@ -80,7 +82,7 @@ class TextSpotter:
         return self._loop(streams=1)
 
     def __call__(self, image: ImageSource, regions: Polygons | None = None) -> Page:
-        """The words, in reading order, of a path, a file's bytes, a PIL image or a BGR array.
+        """The words, in reading order, of a path, a file or its bytes, a PIL image or a BGR array.
 
         With `regions`, nothing is searched for: there is one word for each of these polygons, in their order.
         """
@@ -171,7 +173,7 @@ def _anchored(weights: FilePath | None) -> str | None:
 def _is_one_source(pictures: object) -> bool:
     if isinstance(pictures, np.ndarray):  # A stack of pictures has an axis more, or no channels as its last.
         return pictures.dtype != object and pictures.shape[2:] in ((), (1,), (3,), (4,)) and pictures.ndim > 1
-    return isinstance(pictures, str | bytes | bytearray | memoryview) or not isinstance(pictures, Iterable)
+    return isinstance(pictures, str | FileContent) or not isinstance(pictures, Iterable)
 
 
 def _cores() -> int:

@@ -33,6 +33,8 @@ def test_pages_of_any_source_come_in_order(spotter, tmp_path, cores):
     assert [page.to_json() for page in pages[2:]] == [spotter(source).to_json() for source in sources[1:]]
     assert [page.text for page in spotter.read_many(str(path))] == ["First", "Second"]
     assert [page.text for page in spotter.read_many(sources[-1])] == ["South"]
+    with path.open("rb") as upload:
+        assert [page.text for page in spotter.read_many(upload)] == ["First", "Second"]
     assert list(spotter.read_many([])) == []
 
 
@@ -73,10 +75,12 @@ def test_frames_are_worked_on_together_and_few_are_taken_ahead(area, at_once, ah
         assert len(taken) <= due + ahead
 
 
-@pytest.mark.parametrize("threads", [0, -1, 1.5, "2", True])
-def test_wrong_threads_are_refused(threads):
-    with pytest.raises(InputError, match="threads is"):
-        TextSpotter(threads=threads)
+@pytest.mark.parametrize(
+    ("name", "value"), [*(("threads", n) for n in (0, -1, 1.5, "2", True)), ("device", 0), ("lexicon", ["EXIT"])]
+)
+def test_wrong_arguments_are_named(name, value):
+    with pytest.raises(InputError, match=name):
+        TextSpotter(**{name: value})
 
 
 @pytest.mark.parametrize("option", ["weights", "lexicon"])
@@ -108,6 +112,8 @@ from charnet_d2 import TextSpotter
 cv2.setNumThreads(2)
 picture, spotter = sys.argv[1], TextSpotter()
 pages = [spotter(picture), *spotter.read_many([picture] * 2)]
+TextSpotter()(picture)  # A freed one leaves idle threads.
+gc.collect()
 for step in ("pass", "del spotter; gc.collect()", "print(*(page.text for page in spotter.read_many([picture] * 2)))"):
     if not os.fork():
         signal.alarm(60)
