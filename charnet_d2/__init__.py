@@ -1,15 +1,19 @@
 """CharNet: finds and reads text in photos, with word and character boxes.
 
-Names are imported on first use, because reading and scoring need neither torch nor detectron2.
+Names are imported on first use, because reading and scoring need neither torch nor detectron2, and
+the command line should answer Ctrl-C from its start.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, training_packages
-from .text.results import Character, Line, Page, Word
+
+if TYPE_CHECKING:
+    from .text.results import Character, Line, Page, Word
 
 _MODULES = {
+    **dict.fromkeys(("Character", "Line", "Page", "Word"), "text.results"),
     "TextSpotter": "runtime.spotter",
     "add_charnet_config": "config",
     "get_config": "config",

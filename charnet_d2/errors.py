@@ -2,7 +2,9 @@
 
 import os
 import re
+import signal
 import sys
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -102,3 +104,22 @@ def exit_on_bad_input() -> Iterator[None]:
 def abandon_stdout() -> None:
     """After a failed write. Python would try it again on exit, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C until the end. A second one acts at once.
+
+    It would cut a line that is being written, and a compiled module that is loading turns it into an ImportError.
+    """
+    handler, caught = signal.getsignal(signal.SIGINT), []
+    if handler is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: caught.append(signal.signal(signal.SIGINT, handler)))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if caught:
+        raise KeyboardInterrupt

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from ..errors import exit_on_bad_input, printable
+from ..errors import exit_on_bad_input, printable, uninterrupted
 
 # A command's module imports what is slow inside `run`, so that --help is quick.
 COMMANDS = {name: name for name in ("spot", "eval", "synth", "label", "browse", "export")} | {"eval": "evaluate"}
@@ -51,7 +51,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     with exit_on_bad_input():
         named = [name for name in argv[:1] if name in COMMANDS]  # The other commands need not be imported.
-        args = build_parser(named or COMMANDS).parse_args(argv)
+        with uninterrupted():
+            parser = build_parser(named or COMMANDS)
+        args = parser.parse_args(argv)
         if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name or a word may not fit the stream's encoding.
             sys.stdout.reconfigure(errors="backslashreplace")
         return args.run(args)

@@ -313,3 +313,20 @@ def test_reading_imports_nothing_of_the_other_commands(batch):
     unwanted = "{'tqdm', 'pypdfium2', 'pillow_heif', 'charnet_d2.synth', 'charnet_d2.evaluation'}"
     script = f"{MAIN.replace('sys.exit', '')}; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script, "spot", batch / "a.png"]) == b"North\nset()\n"
+
+
+CTRL_C_ON_IMPORT = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == {module!r}:
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(interrupt)
+"""
+
+
+@pytest.mark.parametrize("module", ["numpy", "datetime", "openvino"])
+def test_ctrl_c_while_starting(module):
+    script = CTRL_C_ON_IMPORT.format(module=module) + MAIN
+    done = subprocess.run([sys.executable, "-c", script, "spot", "a.png"], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

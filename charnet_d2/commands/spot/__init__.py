@@ -7,7 +7,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from ...errors import InputError, report
+from ...errors import InputError, report, uninterrupted
 from ...images import DEFAULT_EVERY
 from ...reading.settings import PRESETS, parse_settings
 from ..options import add_model_options, positive, seconds
@@ -42,8 +42,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ...runtime.spotter import TextSpotter
-
     folder = args.output or (Path("output") if args.draw else None)
     if not folder and (args.resume or args.format == "pdf"):
         raise InputError(f"{'--resume' if args.resume else '--format pdf'} needs --output DIR")
@@ -51,7 +49,10 @@ def run(args: argparse.Namespace) -> int:
     settings = parse_settings(args.set + shorthands)
     inputs = Inputs(args.paths, folder, args.every, args.regions)
     options = {name: getattr(args, name) for name in ("preset", "lexicon", "device", "threads")}
-    spotter = TextSpotter(args.weights, **options, **settings)
+    with uninterrupted():
+        from ...runtime.spotter import TextSpotter
+
+        spotter = TextSpotter(args.weights, **options, **settings)
     if not inputs.files:
         return 1
     results = Results(folder, args.resume) if folder else None

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import InputError, note, printable, report
+from ...errors import InputError, note, printable, report, uninterrupted
 from ...files import unused
 from ...images import Frame, write_image
 from ...text.results import Page
 from .documents import MARK, WRITERS, Documents, output_name, printing_writer
 from .results import Results
-from .terminal import Terminal, uninterrupted
+from .terminal import Terminal
 
 FORMATS = ("text", "json", *WRITERS)
 

@@ -1,8 +1,6 @@
-"""Standard output, the progress bar and Ctrl-C."""
+"""Standard output and the progress bar."""
 
-import signal
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -53,19 +51,3 @@ class Terminal:
         except OSError as error:
             abandon_stdout()
             raise file_error("standard output", error) from None
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C until the end, so that no line is cut. A second one acts at once."""
-    handler, caught = signal.getsignal(signal.SIGINT), []
-    if handler is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: caught.append(signal.signal(signal.SIGINT, handler)))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if caught:
-        raise KeyboardInterrupt
