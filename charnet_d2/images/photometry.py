@@ -43,14 +43,14 @@ def add_noise(image: np.ndarray, deviation: float, rng: Random) -> np.ndarray:
     height, width = image.shape[:2]
     bank = _noise_bank()
     if max(height, width) > _NOISE_SIDE // 2:
-        bank = np.tile(bank, (height // _NOISE_SIDE + 2, width // _NOISE_SIDE + 2, 1))
+        bank = np.tile(bank, (*(math.ceil(side / _NOISE_SIDE + 0.5) for side in (height, width)), 1))
     top, left = rng.randrange(_NOISE_SIDE // 2), rng.randrange(_NOISE_SIDE // 2)
-    noise = bank[top : top + height, left : left + width]
+    noise = bank[top : top + height, left : left + width] if image.ndim == 3 else bank[top:, left:, 0][:height, :width]
     return cv2.addWeighted(image, 1, noise, deviation / 32, -4 * deviation)
 
 
 def compress(image: np.ndarray, quality: int) -> np.ndarray:
-    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_UNCHANGED)
 
 
 def recolour(image: np.ndarray, rng: Random, invert: bool = False) -> np.ndarray:

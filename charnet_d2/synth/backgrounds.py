@@ -26,13 +26,13 @@ class Backgrounds:
                 raise InputError(f"{folder}: no pictures there")
             self._photos += photos
 
-    def sample(self, width: int, height: int, plain: bool, rng: Random) -> np.ndarray:
+    def sample(self, width: int, height: int, plain: bool, rng: Random, clutter: float = 0.5) -> np.ndarray:
         """A `plain` background is mostly paper or a screen."""
         if plain and rng.random() < 0.7:
             image = _surface(width, height, paper_colour(rng), rng.choice((0, 0, 6, 15)), rng)
         else:
             image = self.texture(width, height, rng)
-        if rng.random() < 0.5:
+        if rng.random() < clutter:
             _add_clutter(image, rng)
         return image
 

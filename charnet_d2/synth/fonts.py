@@ -19,7 +19,7 @@ from ..errors import InputError
 
 EM = 44
 _SUFFIXES = {".ttf", ".otf", ".ttc"}
-_INSTALLED = (Path(sys.prefix) / "fonts", Path("/usr/share/fonts"))
+_INSTALLED = Path(sys.prefix) / "fonts"  # The machine's own are left out, so that a seed draws the same everywhere.
 _UNSUITABLE = ("*emoji*", "*symbol*", "*math*", "*dingbat*", "d050000l*", "*hairline*", "*barcode*")
 
 
@@ -44,6 +44,9 @@ class Font:
     def __init__(self, path: Path | None) -> None:
         self.path, self._face = path, _open_face(path)
         self._glyphs: dict[str, Glyph | None] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Path | None]]:
+        return Font, (self.path,)  # An open face does not pickle.
 
     def glyph(self, character: str) -> Glyph | None:
         """None if the font lacks the character."""
@@ -104,7 +107,7 @@ class Font:
 
 
 class FontSource:
-    """The fonts under some folders; with none, the installed fonts or else Pillow's own.
+    """The fonts under some folders; with none, the Python environment's fonts or else Pillow's own.
 
     A folder's share goes by the root of its size, so that a few everyday faces are not lost among a thousand.
     """
@@ -130,7 +133,7 @@ def _load_folder(folder: str, exclude: Sequence[str]) -> list[Font]:
 
 def _load_installed(exclude: Sequence[str]) -> list[Font]:
     fonts = []
-    for path in (path for root in _INSTALLED for path in _font_files(root, (*exclude, *_UNSUITABLE))):
+    for path in _font_files(_INSTALLED, (*exclude, *_UNSUITABLE)):
         with suppress(InputError):  # The user did not ask for this one.
             fonts.append(Font(path))
     return fonts or [Font(None)]

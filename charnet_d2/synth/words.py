@@ -3,7 +3,7 @@
 import re
 import string
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -37,7 +37,7 @@ class WordSource:
     def __init__(self, alphabet: Alphabet, lists: Sequence[str] = ()) -> None:
         self._alphabet = alphabet
         self._symbols = {c for c in alphabet.symbols + alphabet.symbols.swapcase() if c in alphabet}
-        self._lists = [self._load(Path(path)) for path in lists or _installed_lists()]
+        self._lists = [load_word_list(Path(path), self.can_spell) for path in lists or _installed_lists()]
         for path, (words, _) in zip(lists, self._lists, strict=False):
             if not words:
                 raise InputError(f"{path}: has no word that the alphabet can spell")
@@ -54,9 +54,9 @@ class WordSource:
         if kind < 0.05:  # Lone characters are the easiest to miss.
             text = self._fill(rng.choice("999AAAaII"), rng)
         elif kind < 0.67:
-            text = self._word(rng)
+            text = self.word(rng)
         elif kind < 0.7:  # The space after a mark is the easiest to miss.
-            text = self._word(rng) + rng.choice(",,,.;")
+            text = self.word(rng) + rng.choice(",,,.;")
         elif kind < 0.83:
             text = self._fill(rng.choice(_NUMBER_PATTERNS), rng)
         elif kind < 0.94:
@@ -82,7 +82,7 @@ class WordSource:
     def _spellable(self, text: str, rng: Random) -> str:
         return text[:MAX_WORD_LENGTH] if self.can_spell(text) else self._random(self._alphabet.symbols, rng)
 
-    def _word(self, rng: Random) -> str:
+    def word(self, rng: Random) -> str:
         if not self._lists or rng.random() < self._unlisted_share:
             return self._random(self._letters + self._unlisted, rng)
         words, weights = rng.choice(self._lists)
@@ -95,23 +95,25 @@ class WordSource:
         makers = {
             "9": lambda: rng.choice(string.digits + "001"),
             "A": lambda: rng.choice(self._letters),
-            "w": lambda: self._word(rng),
+            "w": lambda: self.word(rng),
             "W": lambda: "www",
         }
         return "".join(makers[slot]() if slot in makers else slot for slot in pattern)
 
-    def _load(self, path: Path) -> tuple[list[str], list[float]]:
-        weights: dict[str, float] = {}
-        rows = list(filter(str.strip, read_text(path).splitlines()))
-        if rows[1:] and all(map(_COUNTED_WITHOUT_TAB.fullmatch, rows[1:])):  # The first may be a title.
-            raise InputError(f"{path}: rows such as {rows[1]!r} seem to hold counts; part word and count by a tab")
-        for row in rows:
-            counted = re.fullmatch(r"(.*)\t(\d+)\s*", row)
-            text = row.partition("/")[0] if path.suffix == ".dic" else counted[1] if counted else row
-            for word in filter(self.can_spell, text.split()):
-                # Damped counts keep rare words in play; dictionaries run longer than words on signs.
-                weights[word] = int(counted[2]) ** 0.5 if counted else 1 / max(len(word) - 4, 1)
-        return list(weights), list(accumulate(weights.values()))
+
+def load_word_list(path: Path, can_spell: Callable[[str], bool]) -> tuple[list[str], list[float]]:
+    """The words, and their cumulative weights."""
+    weights: dict[str, float] = {}
+    rows = list(filter(str.strip, read_text(path).splitlines()))
+    if rows[1:] and all(map(_COUNTED_WITHOUT_TAB.fullmatch, rows[1:])):  # The first may be a title.
+        raise InputError(f"{path}: rows such as {rows[1]!r} seem to hold counts; part word and count by a tab")
+    for row in rows:
+        counted = re.fullmatch(r"(.*)\t(\d+)\s*", row)
+        text = row.partition("/")[0] if path.suffix == ".dic" else counted[1] if counted else row
+        for word in filter(can_spell, text.split()):
+            # Damped counts keep rare words in play; dictionaries run longer than words on signs.
+            weights[word] = int(counted[2]) ** 0.5 if counted else 1 / max(len(word) - 4, 1)
+    return list(weights), list(accumulate(weights.values()))
 
 
 def _installed_lists() -> list[str]:
