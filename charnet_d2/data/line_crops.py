@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from ..decoding.sequences import BOX_UNIT, FRAME, GAP
-from ..geometry.crops import STRIP_HEIGHT as CROP_HEIGHT
-from ..geometry.crops import WORD_HEIGHT
+
+from ..geometry.crops import CROP_HEIGHT, WORD_HEIGHT
 from ..images import photometry
 from ..images.grey import normalise
 from ..images.photometry import log_uniform
@@ -117,7 +117,7 @@ def lay_out(crops: Sequence[LineCrop], length: int, classes: LineClasses) -> dic
         label[0, 1] = SPACE if line.any_spaces else BLANK
         label[1 : 1 + len(text)] = np.column_stack([numbers, np.where(others < 0, numbers, others)])
         frames = np.arange(int(left + crop.start) // FRAME, int(left + crop.end) // FRAME)
-        spans.append((frames[0] if len(frames) else 0, len(frames), len(text)))
+        spans.append((int(left + crop.start) // FRAME, len(frames), len(text)))
         if line.boxes is not None and text:
             centres = (frames + 0.5) * FRAME - left
             owner = np.searchsorted(np.maximum.accumulate(line.boxes[1:, 0] + line.boxes[:-1, 2]) / 2, centres)

@@ -10,12 +10,15 @@ from collections.abc import Sequence
 
 import torch
 from detectron2.layers import Conv2d, get_norm
+from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..text.classes import BLANK, LineClasses
-from .layers import Size, conv_block
+from .layers import conv_block
 
+_STAGE_WIDTHS = (64, 128)
+_GREY_MEAN, _GREY_DEVIATION = 116, 58  # ImageNet's
 _FRAMES_PER_COLUMN = 2  # "ll" in a narrow face needs three frames within ten pixels
 _FRAME_WIDTH = 128
 _BOX_WEIGHT = 0.25
@@ -25,10 +28,10 @@ _MISPLACED = 6  # nats; not endless, since a narrow character may own no frame
 class Residual(nn.Module):
     """It starts as the identity, so that a trained reader can be made deeper."""
 
-    def __init__(self, width: int, kernel: Size, norm: str, dilation: int = 1) -> None:
+    def __init__(self, width: int, kernel: tuple[int, int], norm: str, dilation: int = 1) -> None:
         super().__init__()
-        self.first = first = conv_block(width, width, norm, kernel, dilation=dilation)
-        padding = tuple(side // 2 for side in first.kernel_size)
+        self.first = conv_block(width, width, norm, kernel, dilation=dilation)
+        padding = tuple(side // 2 for side in kernel)
         self.second = Conv2d(width, width, kernel, padding=padding, bias=False, norm=get_norm(norm, width))
         nn.init.zeros_(self.second.norm.weight)
 
@@ -36,26 +39,28 @@ class Residual(nn.Module):
         return F.relu_(features + self.second(self.first(features)))
 
 
-class LineReader(nn.Module):
-    """
+class LineNetwork(nn.Module):
+    """A ResNet's first stages, which keep their resolution along the line, and then convolutions along it alone.
+
     Args:
-        widths: channels where the crop is 8 cells high, 4 high, and 1 high.
-        blocks: residual blocks at the first two of those heights.
+        width: channels along the line.
         dilations: a residual block along the line for each.
+        freeze_at: how many of the stem and the two stages are not trained, as in detectron2's ResNet.
     """
 
-    def __init__(
-        self, classes: LineClasses, widths: Sequence[int], blocks: Sequence[int], dilations: Sequence[int], norm: str
-    ) -> None:
+    def __init__(self, classes: LineClasses, width: int, dilations: Sequence[int], norm: str, freeze_at: int) -> None:
         super().__init__()
-        fine, coarse, line = widths
-        self.stem = nn.Sequential(conv_block(1, fine // 2, norm, 4, 2), conv_block(fine // 2, fine, norm, 3, 2))
-        self.fine = nn.Sequential(*(Residual(fine, 3, norm) for _ in range(blocks[0])))
-        self.halve = conv_block(fine, coarse, norm, 3, (2, 1))
-        self.coarse = nn.Sequential(*(Residual(coarse, 3, norm) for _ in range(blocks[1])))
-        self.collapse = conv_block(coarse, line, norm, (4, 1), (4, 1))
-        self.along = nn.Sequential(*(Residual(line, (1, 3), norm, dilation) for dilation in dilations))
-        self.frames = conv_block(line, _FRAMES_PER_COLUMN * _FRAME_WIDTH, norm, 1)
+        fine, coarse = _STAGE_WIDTHS
+        self.stem = BasicStem(1, fine, norm)
+        self.res2 = nn.Sequential(BasicBlock(fine, fine, norm=norm))
+        self.res3 = nn.Sequential(BasicBlock(fine, coarse, stride=(2, 1), norm=norm))
+        # Dilated where a ResNet has its stride, so that a ResNet's weights mean the same here.
+        self.res3[0].conv2.dilation = self.res3[0].conv2.padding = (1, 2)
+        for block in (self.stem, *self.res2, *self.res3)[:freeze_at]:
+            block.freeze()
+        self.collapse = conv_block(coarse, width, norm, (4, 1), (4, 1))
+        self.along = nn.Sequential(*(Residual(width, (1, 3), norm, dilation) for dilation in dilations))
+        self.frames = conv_block(width, _FRAMES_PER_COLUMN * _FRAME_WIDTH, norm, 1)
         # A class's weights are the sum of its parts', so that a rare accented letter borrows from common ones.
         self.register_buffer("composition", torch.from_numpy(classes.composition()), persistent=False)
         self.parts = nn.Parameter(0.02 * torch.randn(self.composition.shape[1], _FRAME_WIDTH + 1))
@@ -64,8 +69,8 @@ class LineReader(nn.Module):
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """`rows` is (N, 1, 32, W), of 0 to 255."""
-        features = self.fine(self.stem((rows.float() - 128) / 64))
-        columns = self.frames(self.along(self.collapse(self.coarse(self.halve(features)))))
+        features = self.res3(self.res2(self.stem((rows.float() - _GREY_MEAN) / _GREY_DEVIATION)))
+        columns = self.frames(self.along(self.collapse(features)))
         frames = columns.permute(0, 2, 3, 1).reshape(len(rows), 1, -1, _FRAME_WIDTH).permute(0, 3, 1, 2)
         weights = self.composition @ self.parts
         logits = F.conv2d(frames, weights[:, :-1, None, None], weights[:, -1])
@@ -85,16 +90,19 @@ class LineReader(nn.Module):
 def sequence_loss(logits: Tensor, spans: Tensor, labels: Tensor, owners: Tensor) -> Tensor:
     """CTC for each character, in which a character must be given within its own box, where that is known."""
     starts, frame_counts, lengths = spans.T
-    steps = torch.arange(max(int(frame_counts.max()), 1), device=logits.device)
-    frames = (starts + steps[:, None]).clamp(max=len(logits) - 1)
-    # Only the classes of each text are taken, since CTC is slow over hundreds.
-    chosen = logits.log_softmax(1).flatten()[frames[..., None, None] * logits.shape[1] + labels]
-    scores = torch.where(labels[..., 0] == labels[..., 1], chosen[..., 0], chosen.logsumexp(3))
-    owner, numbers = owners[frames][..., None], labels[..., 0]
+    frames = torch.arange(len(logits), device=logits.device)
+    crops = (frames[:, None] >= starts[1:]).sum(1)
+    # Only the classes of each frame's own text are taken, since CTC is slow over hundreds.
+    own = labels[crops]
+    chosen = logits.log_softmax(1).gather(1, own.flatten(1)).view(own.shape)
+    numbers, owner = own[..., 0], owners[:, None]
+    scores = torch.where(numbers == own[..., 1], chosen[..., 0], torch.logaddexp(*chosen.unbind(2)))
     scores = scores - _MISPLACED * ((owner >= 0) & (owner != numbers) & (numbers != BLANK))
-    first_alike = (numbers[:, 1:, None] == numbers[:, None]).int().argmax(2)
-    losses = F.ctc_loss(scores, first_alike, frame_counts, lengths, reduction="none", zero_infinity=True)
+    first_alike = (labels[:, 1:, None, 0] == labels[:, None, :, 0]).int().argmax(2)
+    steps = (starts + frames[: max(int(frame_counts.max()), 1), None]).clamp(max=len(logits) - 1)
+    by_crop = scores.index_select(0, steps.flatten()).view(*steps.shape, -1)
+    losses = F.ctc_loss(by_crop, first_alike, frame_counts, lengths, reduction="none", zero_infinity=True)
     # torch's gradient takes the scores for a whole softmax, and adds their exponentials. This takes them off again.
-    counted = (steps[:, None] < frame_counts) & (losses > 0)
-    surplus = (scores.exp().sum(2) * counted).sum()
+    counted = (frames >= starts[crops]) & (frames < (starts + frame_counts)[crops]) & (losses > 0)[crops]
+    surplus = (scores.exp().sum(1) * counted).sum()
     return (losses.sum() - surplus + surplus.detach()) / lengths.sum().clamp(min=1)

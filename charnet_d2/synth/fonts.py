@@ -51,9 +51,11 @@ class Font:
     def glyph(self, character: str) -> Glyph | None:
         """None if the font lacks the character."""
         if character not in self._glyphs:
-            glyph = self._rasterise(character)
-            drawn = glyph.bitmap.any() and not np.array_equal(glyph.bitmap, self._placeholder)
-            self._glyphs[character] = glyph if drawn else None
+            self._glyphs[character] = None
+            with suppress(OSError):  # FreeType gives up on a few very intricate outlines.
+                glyph = self._rasterise(character)
+                if glyph.bitmap.any() and not np.array_equal(glyph.bitmap, self._placeholder):
+                    self._glyphs[character] = glyph
         return self._glyphs[character]
 
     def covers(self, text: str) -> bool:

@@ -1,6 +1,7 @@
 """Renders single level lines for the line reader, many times faster than whole scenes."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -108,11 +109,15 @@ class LineRenderer:
         if name == "display" and rng.random() < 0.5:
             mask = _with_unlit_segments(mask, boxes, drawn, font, rng)
         ink, boxes = _to_size(paint.vary_strokes(mask, printed, rng), boxes, printed, rng)
-        text, boxes = _spell_out(drawn, boxes, name == "foreign")
+        text, boxes = _spell_out(drawn, boxes)
+        text, boxes = _mark_unread(text, boxes) if name == "foreign" else (text, boxes)
         return LinePicture(self._paint(ink, printed, rng), text, boxes, printed=printed)
 
     def _choose(self, name: str, monospaced: bool, rng: Random) -> tuple[str, Font] | None:
-        text = _foreign_text(rng) if name == "foreign" else self._kinds[name].text(rng)[:_LONGEST].strip()
+        text = self._kinds[name].text(rng)[:_LONGEST].strip()
+        if name == "foreign":  # often beside text that can be read
+            parts = [_foreign_text(rng), text.split()[0][:6] if text.isascii() and rng.random() < 0.3 else ""]
+            text = rng.choice(("", " ")).join(rng.sample(parts, 2)).strip()
         text = text.upper().split()[0][:7] if name == "stacked" else text
         for _ in range(_FONT_TRIES):
             special = {"display": self._displays, "foreign": self._foreign}.get(name)
@@ -217,10 +222,8 @@ def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) ->
     return ink, boxes
 
 
-def _spell_out(drawn: str, boxes: np.ndarray, foreign: bool) -> tuple[str, np.ndarray]:
+def _spell_out(drawn: str, boxes: np.ndarray) -> tuple[str, np.ndarray]:
     """The label: ligatures as their letters, and a box for each space too."""
-    if foreign:
-        return UNREAD_TEXT, np.hstack([boxes[:, :2].min(0), boxes[:, 2:].max(0)], dtype=np.float32)[None]
     text, spelt, remaining = "", [], boxes.tolist()[::-1]
     for word in drawn.split():
         if text:
@@ -233,3 +236,12 @@ def _spell_out(drawn: str, boxes: np.ndarray, foreign: bool) -> tuple[str, np.nd
             spelt += [[left + i * step, top, left + (i + 1) * step, bottom] for i in range(len(letters))]
             text += letters
     return text, np.array(spelt, np.float32)
+
+
+def _mark_unread(text: str, boxes: np.ndarray) -> tuple[str, np.ndarray]:
+    """The run of foreign characters as one."""
+    run = re.search("[^ -~](.*[^ -~])?", text)
+    assert run
+    start, end = run.span()
+    whole = np.hstack([boxes[start:end, :2].min(0), boxes[start:end, 2:].max(0)])
+    return text[:start] + UNREAD_TEXT + text[end:], np.vstack([boxes[:start], whole, boxes[end:]])
