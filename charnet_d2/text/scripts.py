@@ -29,7 +29,24 @@ def script_of(character: str) -> str | None:
     return script if script in SCRIPTS else None
 
 
+def in_scripts(text: str, symbols: str) -> dict[str, str]:
+    """The text in each script that has all its letters, or their look-alikes, among the symbols."""
+    tables = _tables(symbols).items()
+    return {script: text.translate(table) for script, (table, lacking) in tables if lacking.isdisjoint(text)}
+
+
+def mostly_in_one_script(text: str, symbols: str) -> str:
+    """For a word that truly mixes scripts: its look-alikes, in the script that lacks the fewest of its letters."""
+    table, _ = min(_tables(symbols).values(), key=lambda entry: sum(letter in entry[1] for letter in text))
+    return text.translate(table)
+
+
 @cache
-def in_script(character: str, script: str) -> str | None:
-    """The character, or its look-alike in the script, or None if it has none."""
-    return next((c for c in LOOK_ALIKES.get(character, character) if script_of(c) in (script, None)), None)
+def _tables(symbols: str) -> dict[str, tuple[dict[int, str], frozenset[str]]]:
+    """For each script, the look-alike that it has for a letter, and the letters for which it has none."""
+    letters, tables = [symbol for symbol in symbols if script_of(symbol)], {}
+    for script in SCRIPTS:
+        own = {letter for letter in letters if script_of(letter) == script}
+        table = {ord(letter): alike for letter in letters for alike in LOOK_ALIKES.get(letter, letter) if alike in own}
+        tables[script] = table, frozenset(letter for letter in letters if ord(letter) not in table)
+    return tables
