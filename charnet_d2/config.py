@@ -110,6 +110,17 @@ def _add_model(cfg: CfgNode) -> None:
     # Hard example mining keeps this many negative cells for each positive one.
     model.HEAD.NEGATIVE_RATIO = 3.0
 
+    lines = model.LINES = CfgNode()
+    # A line network reads the straightened crops: a residual block along the line for each dilation. Empty is off.
+    lines.DILATIONS = []
+    lines.WIDTH = 256
+    # As ALPHABET. Empty means that one, or Europe's alphabets where that is printable ASCII.
+    lines.ALPHABET = ""
+    # How many of its stem and two stages are not trained.
+    lines.FREEZE_AT = 0
+    # Train nothing but the line network.
+    lines.ALONE = False
+
     # True gives `pred_boxes` as plain Boxes, for the stock parts that take no rotated ones.
     model.UPRIGHT_BOXES = False
     # `ReadingSettings` explains these.
@@ -138,6 +149,8 @@ def _add_data(cfg: CfgNode) -> None:
     # The share of the other pictures that train the character branch too. Fewer make a step faster.
     # With a line context and a second look it must be below 1: only the rest teach the first pass.
     cfg.INPUT.READ_SCENES = 1.0
+    # With each training picture, the line network gets a row of crops that is about this many pixels long.
+    cfg.INPUT.LINE_ROW = 512
     # Accept either case of a letter in DATASETS.TRAIN. Case is then learned from rendered text alone.
     cfg.INPUT.ANY_CASE = False
 
@@ -145,6 +158,12 @@ def _add_data(cfg: CfgNode) -> None:
     # The shares of scenes, and of words on canvases, that are rendered live. Both count as 1 without data.
     synth.SCENE_SHARE = 0.0
     synth.WORD_SHARE = 0.0
+    # The share of the line network's crops that is rendered, and how often on average each rendered line is cut.
+    synth.LINE_SHARE = 0.5
+    synth.LINE_REPEATS = 1.0
+    # For those lines alone: folders of word lists named for their languages, as in fr.tsv, of seven-segment fonts,
+    # and of fonts of the scripts that are to be reported as unread.
+    synth.LANGUAGES, synth.DISPLAY_FONTS, synth.FOREIGN_FONTS = [], [], []
     # Folders of fonts and photos, and word lists; $VARIABLES are expanded. Each has a built-in default.
     synth.FONTS = []
     synth.BACKGROUNDS = []

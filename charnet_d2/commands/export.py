@@ -28,15 +28,16 @@ def run(args: argparse.Namespace) -> int:
         from detectron2.utils.env import seed_all_rng
 
         from ..config import load_config
-        from ..data.stream import training_samples
+        from ..data.stream import training_rows, training_samples
         from ..runtime.export import export_model
         from ..runtime.trained import load_model
 
-        calibration = None
+        model, calibration, rows = load_model(args.weights), None, None
         if args.int8:
             seed_all_rng(0)
-            samples = training_samples(load_config(args.int8), Random(0))
-            calibration = (sample.image for sample in islice(samples, _CALIBRATION_PICTURES))
-        export_model(load_model(args.weights), args.output, calibration)
+            cfg = load_config(args.int8)
+            calibration = (sample.image for sample in islice(training_samples(cfg, Random(0)), _CALIBRATION_PICTURES))
+            rows = islice(training_rows(cfg, Random(0)), _CALIBRATION_PICTURES) if model.lines else None
+        export_model(model, args.output, calibration, rows)
     print(f"wrote {args.output}")
     return 0

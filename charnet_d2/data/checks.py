@@ -14,6 +14,7 @@ _SHARES = (
     "INPUT.READ_SCENES",
     "INPUT.TEXT_CROP.ANYWHERE",
     "INPUT.TEXT_CROP.TURNED",
+    "SYNTH.LINE_SHARE",
     "SYNTH.SCENE_SHARE",
     "SYNTH.WORD_SHARE",
 )
@@ -30,6 +31,7 @@ UNUSED_INPUT_KEYS = {
 def check_input_settings(cfg: CfgNode) -> None:
     require(cfg, "from 0 to 1", lambda share: 0 <= share <= 1, *_SHARES)
     require(cfg, "positive", lambda number: number > 0, "INPUT.TEXT_CROP.SIZE", "INPUT.TEXT_CROP.PER_PICTURE")
+    require(cfg, "at least 1", lambda number: number >= 1, "INPUT.LINE_ROW", "SYNTH.LINE_REPEATS")
     require(cfg, f"a multiple of {CROP_HEIGHT}", lambda size: size % CROP_HEIGHT == 0, "INPUT.TEXT_CROP.SIZE")
     heights = "INPUT.TEXT_CROP.WORD_HEIGHTS", "SYNTH.HEIGHTS"
     require(cfg, "two positive heights in rising order", lambda h: len(h) == 2 and 0 < h[0] <= h[1], *heights)

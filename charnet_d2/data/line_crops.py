@@ -1,24 +1,26 @@
-"""Training crops for the line reader: cut from a line's picture as loosely as a finder would, and laid in a row."""
+"""Training crops for the line network: cut from a line's picture as loosely as a finder would, and laid in a row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from random import Random
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from ..decoding.sequences import BOX_UNIT, FRAME, GAP
-
+from ..decoding.sequences import BOX_UNIT, FRAME
 from ..geometry.crops import CROP_HEIGHT, WORD_HEIGHT
 from ..images import photometry
-from ..images.grey import normalise
+from ..images.grey import GAP, normalise
 from ..images.photometry import log_uniform
 from ..synth.lines import MARGIN, PICTURE_HEIGHT, TEXT_HEIGHT, LinePicture
 from ..text.classes import BLANK, SPACE, UNREAD_TEXT, LineClasses
 
 ANY = -1  # a frame's owner where the characters' places are unknown
+_LENGTH_STEP = 256  # Few lengths, since torch prepares its kernels anew for each.
 _SLACK = 3  # pixels round a text of unknown boxes that still count as its own
 
 
@@ -43,7 +45,9 @@ def cut_line(line: LinePicture, rng: Random) -> LineCrop:
     if sum(map(str.isalpha, line.text)) > 3 and rng.random() < 0.015:  # so that the loop knows to turn it over
         return LineCrop(LinePicture(cv2.flip(image, -1), UNREAD_TEXT), 0, width)
     boxes = _move_boxes(line.boxes, matrix)
-    shown = np.flatnonzero((boxes[:, 0] > -2) & (boxes[:, 2] < width + 2) & np.array([c != " " for c in line.text], bool))
+    shown = np.flatnonzero(
+        (boxes[:, 0] > -2) & (boxes[:, 2] < width + 2) & np.array([c != " " for c in line.text], bool)
+    )
     if not len(shown):
         return LineCrop(LinePicture(image, line.text[:0], boxes[:0]), 0, 0 if line.text else width)
     first, last = shown[0], shown[-1] + 1
@@ -95,22 +99,23 @@ def _degrade(image: np.ndarray, line: LinePicture, rng: Random) -> np.ndarray:
     return cv2.bitwise_not(image) if rng.random() < (0.15 if line.printed else 0.4) else image
 
 
-def lay_out(crops: Sequence[LineCrop], length: int, classes: LineClasses) -> dict[str, Tensor]:
+def lay_out(crops: Sequence[LineCrop], classes: LineClasses) -> dict[str, Tensor]:
     """A row of crops, and its targets. S crops, L characters at most in each, and T frames in the row:
 
     "row"     (1, CROP_HEIGHT, length)
     "spans"   (S, 3)         the first frame that is learned from, their number, and the number of characters
     "labels"  (S, 1 + L, 2)  the blank's class and each character's, beside another that is as good
     "owners"  (T,)           the one class but the blank that each frame may give, or ANY
-    "boxes"   (T, 4)         as the reader gives them, or NaN
+    "boxes"   (T, 4)         as the network gives them, or NaN
     """
-    row = np.full((1, CROP_HEIGHT, length), 128, np.uint8)
+    length = sum(crop.line.image.shape[1] + GAP for crop in crops)
+    row = np.zeros((1, CROP_HEIGHT, length), np.uint8)
     owners, boxes = np.full(length // FRAME, ANY), np.full((length // FRAME, 4), np.nan, np.float32)
     labels = np.zeros((len(crops), 1 + max(1, *(len(crop.line.text) for crop in crops)), 2), int)
     spans, left = [], 0
     for crop, label in zip(crops, labels, strict=True):
         line, width = crop.line, crop.line.image.shape[1]
-        row[0, :, left : left + width], row[0, :, left + width : left + width + GAP] = line.image, 0
+        row[0, :, left : left + width] = line.image
         text = line.text.replace(" ", "") if line.any_spaces else line.text
         numbers = np.array(classes.encode(text), int)
         others = np.array(classes.encode("".join(c.swapcase()[0] for c in text)), int) if line.any_case else numbers
@@ -130,3 +135,21 @@ def lay_out(crops: Sequence[LineCrop], length: int, classes: LineClasses) -> dic
         left += width + GAP
     targets = {"row": row, "spans": np.array(spans), "labels": labels, "owners": owners, "boxes": boxes}
     return {name: torch.from_numpy(array) for name, array in targets.items()}
+
+
+def join_rows(rows: Sequence[dict[str, Tensor]], device: torch.device) -> dict[str, Tensor]:
+    """A batch's rows as one, on the device."""
+    longest = max(row["labels"].shape[1] for row in rows)
+    offsets = accumulate((len(row["owners"]) for row in rows), initial=0)
+    pixels = torch.cat([row["row"] for row in rows], 2)
+    spare = -pixels.shape[2] % _LENGTH_STEP
+    joined = {
+        "row": F.pad(pixels, (0, spare), value=128),
+        "spans": torch.cat(
+            [row["spans"] + row["spans"].new_tensor([at, 0, 0]) for row, at in zip(rows, offsets, strict=False)]
+        ),
+        "labels": torch.cat([F.pad(row["labels"], (0, 0, 0, longest - row["labels"].shape[1])) for row in rows]),
+        "owners": F.pad(torch.cat([row["owners"] for row in rows]), (0, spare // FRAME), value=ANY),
+        "boxes": F.pad(torch.cat([row["boxes"] for row in rows]), (0, 0, 0, spare // FRAME), value=torch.nan),
+    }
+    return {name: tensor.to(device) for name, tensor in joined.items()}

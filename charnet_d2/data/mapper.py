@@ -14,6 +14,7 @@ from detectron2.data import transforms as T
 from torch.utils.data import get_worker_info
 
 from .. import geometry as geo
+from ..geometry.crops import CROP_HEIGHT
 from ..synth import Renderer
 from ..text.alphabet import Alphabet
 from .augmentation import RandomPhotometry, RandomTextCrop, fresh_rng
@@ -21,6 +22,7 @@ from .canvases import CropPool, fill_canvas
 from .catalog import Record, record_to_page
 from .checks import check_input_settings
 from .formats import read_labelled_image
+from .line_mix import LineMix
 from .regions import Kind, move_regions
 from .scenes import Scene, build_renderer, load_scene, render_scene
 from .targets import BOX_WEIGHT, SCORE_WEIGHT, character_targets, pack_targets, word_targets
@@ -76,6 +78,7 @@ class TextDatasetMapper:
     Args:
         augmentations: for labelled pictures. In training they may ask for `word_rects`, the legible words' rects.
         any_case: whether either case of a letter counts as right, for transcripts with unreliable case.
+        lines: adds "lines", a row of crops for the line network. With `lines_alone` there is no picture.
     """
 
     @configurable
@@ -88,10 +91,13 @@ class TextDatasetMapper:
         image_format: str = "BGR",
         any_case: bool = False,
         mix: Mix | None = None,
+        lines: LineMix | None = None,
+        lines_alone: bool = False,
     ) -> None:
         self.is_train, self.alphabet, self.mix = is_train, alphabet, mix or Mix()
         self.augmentations = T.AugmentationList(list(augmentations))
         self.image_format, self.any_case = image_format, any_case
+        self.lines, self.lines_alone = lines, lines_alone
         self._labelled_words = CropPool(self._load_recent, repeats=2, decoys=0.6, blur=1.7)
         self._rendered_words = CropPool(self._render, repeats=1, decoys=0.2, blur=0.9)
         self._records: deque[Record] = deque(maxlen=_RECENT_RECORDS)
@@ -112,6 +118,8 @@ class TextDatasetMapper:
             resize = T.ResizeShortestEdge(inputs.MIN_SIZE_TEST, inputs.MAX_SIZE_TEST, "choice")
             return arguments | {"augmentations": [resize]}
         check_input_settings(cfg)
+        if cfg.MODEL.CHARNET.LINES.DILATIONS:
+            arguments |= {"lines": LineMix.from_config(cfg), "lines_alone": cfg.MODEL.CHARNET.LINES.ALONE}
         cropping = RandomTextCrop(crop.SIZE, crop.WORD_HEIGHTS, crop.DEGREES, crop.TURNED, crop.ANYWHERE)
         return arguments | {"augmentations": [cropping, RandomPhotometry()], "mix": Mix.from_config(cfg)}
 
@@ -125,6 +133,10 @@ class TextDatasetMapper:
         if get_worker_info():
             cv2.setNumThreads(0)
         rng = fresh_rng()
+        if self.lines:
+            about["lines"] = self.lines.row(record, rng)
+            if self.lines_alone:
+                return about | {"height": CROP_HEIGHT, "width": about["lines"]["row"].shape[2]}
         sample = self.sample(record, rng)
         return about | self.to_input(sample, sample.is_canvas or rng.random() < self.mix.read_scenes)
 

@@ -39,11 +39,12 @@ def render_scene(renderer: Renderer, size: int, alphabet: Alphabet, rng: Random)
     return Scene(image, words, polygons, build_regions(words, polygons, alphabet, any_case=False))
 
 
+def expand_paths(paths: Sequence[str]) -> list[str]:
+    return [os.path.expandvars(Path(path).expanduser()) for path in paths]
+
+
 def build_renderer(cfg: CfgNode) -> Renderer:
     synth = cfg.SYNTH
-    fonts, backgrounds, words = (
-        [os.path.expandvars(Path(path).expanduser()) for path in paths]
-        for paths in (synth.FONTS, synth.BACKGROUNDS, synth.WORDS)
-    )
+    fonts, backgrounds, words = map(expand_paths, (synth.FONTS, synth.BACKGROUNDS, synth.WORDS))
     style = Style(tuple(synth.HEIGHTS), synth.TURNED, synth.CURVED, synth.STACKED, synth.DEGRADED)
     return Renderer(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), fonts, backgrounds, words, synth.EXCLUDE, style)

@@ -5,6 +5,7 @@ from itertools import count
 from random import Random
 from typing import Any
 
+import numpy as np
 import torch
 from detectron2.config import CfgNode
 from detectron2.data import build_batch_data_loader, build_detection_train_loader
@@ -15,6 +16,7 @@ from torch.utils.data import ConcatDataset, IterableDataset
 
 from ..errors import InputError
 from .catalog import Record, load_dataset
+from .line_mix import LineMix
 from .mapper import Sample, TextDatasetMapper
 
 
@@ -33,9 +35,20 @@ def build_stream(cfg: CfgNode, mapper: TextDatasetMapper | None = None) -> Itera
 
 def training_samples(cfg: CfgNode, rng: Random) -> Iterator[Sample]:
     """Endless training pictures with their regions, to look at or to calibrate on."""
-    datasets, mapper = _training_sets(cfg), TextDatasetMapper(cfg, True)
+    mapper = TextDatasetMapper(cfg, True)
+    return (mapper.sample(record, rng) for record in _random_records(cfg, rng))
+
+
+def training_rows(cfg: CfgNode, rng: Random) -> Iterator[np.ndarray]:
+    """Endless rows of the line network's crops, all of one length."""
+    mix = LineMix.from_config(cfg)
+    return (mix.row(record, rng)["row"][0, :, : cfg.INPUT.LINE_ROW].numpy() for record in _random_records(cfg, rng))
+
+
+def _random_records(cfg: CfgNode, rng: Random) -> Iterator[Record]:
+    datasets = _training_sets(cfg)
     weights = cfg.DATASETS.TRAIN_WEIGHTS or [len(records) for records in datasets]
-    return (mapper.sample(rng.choice(rng.choices(datasets, weights)[0]), rng) for _ in count())
+    return (rng.choice(rng.choices(datasets, weights)[0]) for _ in count())
 
 
 class TrainingBatches:

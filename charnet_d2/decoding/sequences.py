@@ -16,7 +16,6 @@ from ..text.classes import BLANK, SPACE, UNREAD
 
 FRAME = 2  # pixels
 BOX_UNIT = 8  # pixels, in which the network gives the sides of a character
-GAP = 4  # black pixels between the crops of a row
 
 _LEAST_OPTION = 0.003  # A less likely class is never chosen.
 _BEAM, _BEAM_DEPTH = 16, 1e-3  # spellings kept, and the least share of the best one's probability

@@ -16,7 +16,8 @@ from .weights import METADATA_KEY, Weights, read_weights
 
 TIMM_SCHEME = "timm://"
 _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
-_OPTIONAL = ("head.field.", "head.context.")
+_OPTIONAL = ("head.field.", "head.context.", "lines.")
+_LINE_ALPHABET = "MODEL.CHARNET.LINES.ALPHABET"
 _PERIODIC = f"model_{7 * '[0-9]'}.pth"
 _PRETRAINED_DEVIATION = 0.07
 
@@ -52,6 +53,8 @@ def load_weights(model: nn.Module, weights: Weights) -> None:
     """Load weights that must fit the model exactly, alphabet included."""
     if weights.settings.get("MODEL.CHARNET.ALPHABET", model.alphabet.symbols) != model.alphabet.symbols:
         raise InputError(f"{weights.source}: was trained on another alphabet than MODEL.CHARNET.ALPHABET")
+    if model.lines and weights.settings.get(_LINE_ALPHABET) not in (None, model.lines.alphabet.symbols):
+        raise InputError(f"{weights.source}: was trained on another alphabet than {_LINE_ALPHABET}")
     _load_checked(model, weights.state, weights.source)
 
 
@@ -73,10 +76,22 @@ def initialise(model: nn.Module, source: str) -> None:
                 rows = own[key].cpu().clone()
                 rows[old != UNKNOWN] = state[key][old[old != UNKNOWN]].to(rows.dtype)
                 state[key] = rows
-    # The direction field and the line context may be added or dropped.
+    if model.lines and "lines.parts" not in state:
+        state |= _first_stages(state, own)
+    elif model.lines and weights.settings.get(_LINE_ALPHABET):
+        state["lines.parts"] = model.lines.parts_from(state["lines.parts"], Alphabet(weights.settings[_LINE_ALPHABET]))
+    # The direction field, the line context and the line network may be added or dropped.
     given = {key: tensor for key, tensor in state.items() if key in own or not key.startswith(_OPTIONAL)}
     state = {key: tensor for key, tensor in own.items() if key.startswith(_OPTIONAL)} | given
     _load_checked(model, state, source)
+
+
+def _first_stages(state: Mapping[str, Tensor], own: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A new line network starts from the backbone's first stages where they fit, and learns twice as fast at first."""
+    stages = {key.replace("backbone.bottom_up.", "lines."): tensor for key, tensor in state.items()}
+    if (stem := "lines.stem.conv1.weight") in stages:
+        stages[stem] = stages[stem].sum(1, keepdim=True)  # Its crops are grey.
+    return {key: tensor for key, tensor in stages.items() if key in own and own[key].shape == tensor.shape}
 
 
 def _load_checked(module: nn.Module, state: Mapping[str, Tensor], source: str) -> None:

@@ -172,7 +172,7 @@ class CharNetTrainer(DefaultTrainer):
         return DatasetEvaluators(evaluators)
 
     def _report_unknown_characters(self) -> None:
-        datasets, alphabet = map(load_dataset, self.cfg.DATASETS.TRAIN), self.live.alphabet
+        datasets, alphabet = map(load_dataset, self.cfg.DATASETS.TRAIN), (self.live.lines or self.live).alphabet
         surveyed = [records[:: len(records) // _RECORDS_SURVEYED + 1] for records in datasets]
         words = (word for records in surveyed for record in records for word in record_to_page(record))
         unknown = Counter(glyph for word in words if not word.ignored for glyph in word.glyphs if glyph not in alphabet)

@@ -18,6 +18,7 @@ from detectron2.utils.file_io import PathHandler
 from torch import Tensor
 
 from ..data.checks import flatten
+from ..data.line_mix import widest_alphabet
 from ..errors import InputError, blame
 from ..files import write_atomically
 from ..text.alphabet import Alphabet
@@ -142,4 +143,6 @@ def _model_settings(cfg: CfgNode) -> dict[str, Any]:
         if key not in _FOREIGN_KEYS and (key not in stock or stock[key] != value)
     }
     settings["MODEL.CHARNET.ALPHABET"] = Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET).symbols
+    if cfg.MODEL.CHARNET.get("LINES", {}).get("DILATIONS"):
+        settings["MODEL.CHARNET.LINES.ALPHABET"] = widest_alphabet(cfg.MODEL.CHARNET).symbols
     return settings | {"INPUT.FORMAT": cfg.INPUT.FORMAT}

@@ -33,10 +33,16 @@ class Crop:
         characters: how many the word is thought to have. They are then brought to the width that reads best.
         widening: a further factor on the crop's width.
         stretch: the factor on its width where `characters` is unknown. It gives narrow characters more cells.
+        margin: the least number of pixels before and after the polygon.
     """
 
     def __init__(
-        self, polygon: np.ndarray, characters: int | None = None, widening: float = 1.0, stretch: float = 1.5
+        self,
+        polygon: np.ndarray,
+        characters: int | None = None,
+        widening: float = 1.0,
+        stretch: float = 1.5,
+        margin: int = END_MARGIN,
     ) -> None:
         rects = geo.quads_to_rects(geo.polygon_to_quads(polygon))
         self.polygon, self.line = polygon, geo.centre_line(polygon)
@@ -44,8 +50,8 @@ class Crop:
         length = max(sum(rects[:, 2].tolist()), 1.0)
         if characters is not None:
             stretch = min(max(_BEST_PITCH * characters / (length * self._y_scale), _STRETCHES[0]), _STRETCHES[1])
-        span = min(length * self._y_scale * stretch * widening, MAX_WIDTH - 2 * END_MARGIN)
-        self.width = geo.STRIDE * math.ceil((span + 2 * END_MARGIN) / geo.STRIDE)
+        span = min(length * self._y_scale * stretch * widening, MAX_WIDTH - 2 * margin)
+        self.width = geo.STRIDE * math.ceil((span + 2 * margin) / geo.STRIDE)
         self.margin = (self.width - span) / 2
         self._x_scale = span / length
         self._directions = rects[:, 4:]
@@ -85,9 +91,13 @@ class Crop:
 
     def cut(self, image: np.ndarray) -> np.ndarray:
         """The crop, CROP_HEIGHT by `width` pixels, with its contrast raised."""
+        return _normalise(self.sample(image))
+
+    def sample(self, image: np.ndarray, height: int = CROP_HEIGHT) -> np.ndarray:
+        """The crop as it is in the picture. A greater `height` shows more above and below it."""
         # Large text is supersampled, so that it does not alias.
         factor = min(math.ceil(0.7 / self._y_scale), _MAX_SUPERSAMPLING)
-        size = (self.width * factor, CROP_HEIGHT * factor)
+        size, top_row = (self.width * factor, height * factor), (CROP_HEIGHT - height) / 2 * factor
         # Past the picture's edge lies plain background. Repeating the edge would smear letters that touch it.
         (left, right), (top, bottom) = ((min(values), max(values)) for values in self.polygon.T.tolist())
         border: dict[str, Any] = {"borderMode": cv2.BORDER_REPLICATE}
@@ -95,17 +105,17 @@ class Crop:
             around = image[max(int(top), 0) : max(int(bottom), 0) + 1, max(int(left), 0) : max(int(right), 0) + 1]
             border = {"borderValue": surrounding_colour(around if around.size else image)}
         if self._affine is not None:
-            matrix = self._affine @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, factor]]) / factor
+            matrix = self._affine @ np.array([[1, 0, 0.5], [0, 1, 0.5 + top_row], [0, 0, factor]]) / factor
             matrix[:, 2] -= 0.5
             crop = cv2.warpAffine(image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, **border)
         else:
-            samples = np.stack(np.meshgrid(np.arange(size[0]), [0, 1]), -1) + 0.5
+            samples = np.stack(np.meshgrid(np.arange(size[0]), [top_row, top_row + 1]), -1) + 0.5
             first, second = self.to_picture(samples / factor) - 0.5
             grid = first + (second - first) * np.arange(size[1], dtype=np.float32)[:, None, None]
             crop = cv2.remap(image, grid, None, cv2.INTER_LINEAR, **border)
         if factor > 1:
-            crop = cv2.resize(crop, (self.width, CROP_HEIGHT), interpolation=cv2.INTER_AREA)
-        return _normalise(crop)
+            crop = cv2.resize(crop, (self.width, height), interpolation=cv2.INTER_AREA)
+        return crop
 
     def _fit_affine(self, quad: np.ndarray) -> np.ndarray:
         (cos, sin), (start_x, start_y) = self._directions[0].tolist(), self.line[0].tolist()
@@ -130,11 +140,15 @@ def _normalise(crop: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean)
 
 
-def rows_of(image: np.ndarray, crops: Sequence[Crop]) -> Iterator[tuple[np.ndarray, list[Crop], np.ndarray]]:
-    """Cuts crops and lays them end to end. For each row: its pixels, its crops, and the x of their N + 1 edges."""
+def in_rows(crops: Sequence[Crop]) -> Iterator[list[Crop]]:
     numbers = np.cumsum([crop.width for crop in crops]) // _ROW_LENGTH
     for _, members in groupby(zip(numbers.tolist(), crops, strict=True), itemgetter(0)):
-        row = [crop for _, crop in members]
+        yield [crop for _, crop in members]
+
+
+def rows_of(image: np.ndarray, crops: Sequence[Crop]) -> Iterator[tuple[np.ndarray, list[Crop], np.ndarray]]:
+    """Cuts crops and lays them end to end. For each row: its pixels, its crops, and the x of their N + 1 edges."""
+    for row in in_rows(crops):
         edges = np.cumsum([0, *(crop.width for crop in row)])
         yield pack([crop.cut(image) for crop in row], edges[-1] + -edges[-1] % _LENGTH_STEP)[0], row, edges
 

@@ -1,9 +1,14 @@
 """Crops as the line reader takes them: grey, and of a steady brightness and contrast."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 import cv2
 import numpy as np
 
 _LEAST_SHARE = 0.55  # of the strongest colour's contrast, below which brightness alone does not show the text
+GAP = 4  # black pixels between the crops of a row
+_LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
 _DEVIATION, _MOST_GAIN = 50, 8
 
 
@@ -19,3 +24,13 @@ def normalise(grey: np.ndarray) -> np.ndarray:
     mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
     gain = min(_DEVIATION / max(deviation, 1), _MOST_GAIN)
     return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * mean)
+
+
+def lay_in_row(crops: Sequence[np.ndarray]) -> tuple[np.ndarray, list[int]]:
+    """The crops end to end, and where each starts."""
+    *lefts, length = accumulate((crop.shape[1] + GAP for crop in crops), initial=0)
+    row = np.full((len(crops[0]), length + -length % _LENGTH_STEP), 128, np.uint8)
+    row[:, :length] = 0
+    for crop, left in zip(crops, lefts, strict=True):
+        row[:, left : left + crop.shape[1]] = crop
+    return row, lefts

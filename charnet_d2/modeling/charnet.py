@@ -10,6 +10,7 @@ from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone
 from detectron2.structures import ImageList
 from torch import Tensor, nn
 
+from ..data.line_crops import join_rows
 from ..data.targets import stack_targets
 from ..decoding.lexicon import Lexicon, lexicons_by_file
 from ..errors import InputError
@@ -20,6 +21,7 @@ from ..text.alphabet import Alphabet
 from .backbones.neck import add_neck
 from .head import CHARNET_HEAD_REGISTRY
 from .inference import TorchNetwork, infer
+from .lines import LineNetwork, build_line_network
 from .outputs import OutputFormat
 from .precision import has_fast_bfloat16
 
@@ -55,14 +57,19 @@ class CharNet(nn.Module):
         lexicons: Callable[[str], Lexicon] | None = None,
         output_format: OutputFormat | None = None,
         mixed_precision: bool = False,
+        lines: LineNetwork | None = None,
+        lines_alone: bool = False,
     ) -> None:
         super().__init__()
         if input_format not in ("BGR", "RGB"):
             raise InputError(f"INPUT.FORMAT is {input_format!r}, but must be BGR or RGB")
         self.backbone, self.head, self.lexicons = backbone, head, lexicons
         self.alphabet, self.reading, self.input_format = alphabet, reading, input_format
-        self.output_format = output_format or OutputFormat(alphabet)
+        self.output_format = output_format or OutputFormat(lines.alphabet if lines else alphabet)
         self.mixed_precision = mixed_precision
+        self.lines, self.lines_alone = lines, lines_alone
+        if lines_alone:
+            nn.ModuleList([backbone, head]).requires_grad_(False)
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(-1, 1, 1), persistent=False)
         self.to(memory_format=torch.channels_last)
@@ -83,6 +90,8 @@ class CharNet(nn.Module):
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "input_format": cfg.INPUT.FORMAT,
             "output_format": OutputFormat.from_config(cfg),
+            "lines": build_line_network(cfg),
+            "lines_alone": settings.LINES.ALONE,
             "mixed_precision": cfg.SOLVER.AMP.ENABLED,
             "lexicons": lexicons_by_file(cfg.TEST.LEXICON) if cfg.TEST.LEXICON else None,
         }
@@ -116,11 +125,18 @@ class CharNet(nn.Module):
         return features
 
     def _losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
-        if any("word_targets" not in inputs for inputs in batched_inputs):
+        if any(("lines" if self.lines else "word_targets") not in inputs for inputs in batched_inputs):
             raise InputError(
                 "CharNet trains on the targets of charnet_d2.TextDatasetMapper, which these inputs lack;"
                 " pass mapper=TextDatasetMapper(cfg, True) to build_detection_train_loader"
             )
+        losses = {} if self.lines_alone else self._picture_losses(batched_inputs)
+        if self.lines:
+            with self.autocast():
+                losses |= self.lines.losses(join_rows([inputs["lines"] for inputs in batched_inputs], self.device))
+        return losses
+
+    def _picture_losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
         # Pictures without character targets go last, and skip that branch.
         ordered = sorted(batched_inputs, key=lambda inputs: "char_targets" not in inputs)
         words = [inputs["word_targets"] for inputs in ordered]

@@ -9,9 +9,22 @@ import numpy as np
 import torch
 
 from ..decoding.maps import Maps, select_cells
+from .lines import LineNetwork
 
 if TYPE_CHECKING:
     from .charnet import CharNet
+
+
+class TorchLines:
+    """A `reading.network.LineNetwork`."""
+
+    def __init__(self, lines: LineNetwork) -> None:
+        self._lines, self.alphabet = lines, lines.alphabet
+
+    @torch.no_grad()
+    def frames(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        logits, boxes = self._lines(torch.from_numpy(row).to(self._lines.parts.device)[None, None])
+        return _to_numpy(logits[0].softmax(1)), _to_numpy(boxes[0])
 
 
 class TorchNetwork:
@@ -19,6 +32,7 @@ class TorchNetwork:
 
     def __init__(self, model: "CharNet") -> None:
         self.model, self.alphabet, self.size_multiple = model, model.alphabet, model.size_multiple
+        self.lines = TorchLines(model.lines) if model.lines else None
 
     @torch.no_grad()
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:

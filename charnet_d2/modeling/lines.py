@@ -1,4 +1,4 @@
-"""The line reader: reads straightened crops, laid end to end in one row, as a sequence.
+"""The line network: reads straightened crops, laid end to end in one row, as a sequence.
 
 A row of W pixels gives T = W / FRAME frames, each with C classes (`text.classes.LineClasses`):
     classes  (N, T, C)  logits
@@ -9,11 +9,15 @@ A row of W pixels gives T = W / FRAME frames, each with C classes (`text.classes
 from collections.abc import Sequence
 
 import torch
+from detectron2.config import CfgNode
 from detectron2.layers import Conv2d, get_norm
 from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..data.line_mix import widest_alphabet
+from ..errors import InputError
+from ..text.alphabet import Alphabet
 from ..text.classes import BLANK, LineClasses
 from .layers import conv_block
 
@@ -48,8 +52,9 @@ class LineNetwork(nn.Module):
         freeze_at: how many of the stem and the two stages are not trained, as in detectron2's ResNet.
     """
 
-    def __init__(self, classes: LineClasses, width: int, dilations: Sequence[int], norm: str, freeze_at: int) -> None:
+    def __init__(self, alphabet: Alphabet, width: int, dilations: Sequence[int], norm: str, freeze_at: int) -> None:
         super().__init__()
+        self.alphabet = alphabet
         fine, coarse = _STAGE_WIDTHS
         self.stem = BasicStem(1, fine, norm)
         self.res2 = nn.Sequential(BasicBlock(fine, fine, norm=norm))
@@ -62,7 +67,8 @@ class LineNetwork(nn.Module):
         self.along = nn.Sequential(*(Residual(width, (1, 3), norm, dilation) for dilation in dilations))
         self.frames = conv_block(width, _FRAMES_PER_COLUMN * _FRAME_WIDTH, norm, 1)
         # A class's weights are the sum of its parts', so that a rare accented letter borrows from common ones.
-        self.register_buffer("composition", torch.from_numpy(classes.composition()), persistent=False)
+        self._part_names, composition = LineClasses(alphabet).composition()
+        self.register_buffer("composition", torch.from_numpy(composition), persistent=False)
         self.parts = nn.Parameter(0.02 * torch.randn(self.composition.shape[1], _FRAME_WIDTH + 1))
         self.parts.data[0, -1] = 7  # Most frames are blank.
         self.box = nn.Conv2d(_FRAME_WIDTH, 4, 1)
@@ -76,8 +82,13 @@ class LineNetwork(nn.Module):
         logits = F.conv2d(frames, weights[:, :-1, None, None], weights[:, -1])
         return logits[:, :, 0].transpose(1, 2).float(), self.box(frames)[:, :, 0].transpose(1, 2).float()
 
+    def parts_from(self, parts: Tensor, alphabet: Alphabet) -> Tensor:
+        """Our `parts`, with those that a network for another alphabet has too taken from it."""
+        known = dict(zip(LineClasses(alphabet).composition()[0], parts.float(), strict=False))
+        return torch.stack([known.get(*pair) for pair in zip(self._part_names, self.parts.data.cpu(), strict=True)])
+
     def losses(self, targets: dict[str, Tensor]) -> dict[str, Tensor]:
-        """For one row of `data.line_crops.lay_out`."""
+        """For a row of `data.line_crops`."""
         logits, boxes = (output[0] for output in self(targets["row"][None]))
         known = targets["boxes"][:, 0].isfinite()
         box_loss = F.smooth_l1_loss(boxes[known], targets["boxes"][known], beta=0.1, reduction="sum")
@@ -85,6 +96,17 @@ class LineNetwork(nn.Module):
             "loss_line_text": sequence_loss(logits, targets["spans"], targets["labels"], targets["owners"]),
             "loss_line_box": _BOX_WEIGHT * box_loss / known.sum().clamp(min=1),
         }
+
+
+def build_line_network(cfg: CfgNode) -> LineNetwork | None:
+    model = cfg.MODEL.CHARNET
+    if not model.LINES.DILATIONS:
+        if model.LINES.ALONE:
+            raise InputError("MODEL.CHARNET.LINES.ALONE needs a line network, but LINES.DILATIONS is empty")
+        return None
+    return LineNetwork(
+        widest_alphabet(model), model.LINES.WIDTH, model.LINES.DILATIONS, model.NORM, model.LINES.FREEZE_AT
+    )
 
 
 def sequence_loss(logits: Tensor, spans: Tensor, labels: Tensor, owners: Tensor) -> Tensor:

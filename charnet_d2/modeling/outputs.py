@@ -10,6 +10,7 @@ from detectron2.config import CfgNode
 from detectron2.structures import Instances
 
 from ..data.instances import words_to_instances
+from ..data.line_mix import widest_alphabet
 from ..reading.loop import Found
 from ..text.alphabet import Alphabet
 from ..text.results import Word
@@ -25,7 +26,7 @@ class OutputFormat:
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "OutputFormat":
-        return cls(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), cfg.MODEL.CHARNET.UPRIGHT_BOXES, cfg.MODEL.MASK_ON)
+        return cls(widest_alphabet(cfg.MODEL.CHARNET), cfg.MODEL.CHARNET.UPRIGHT_BOXES, cfg.MODEL.MASK_ON)
 
     def __call__(self, found: Found, inputs: dict[str, Any], device: torch.device) -> dict[str, Instances]:
         seen = tuple(map(int, inputs["image"].shape[1:]))  # A trace makes tensors of them.

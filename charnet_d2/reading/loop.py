@@ -14,6 +14,7 @@ from ..text.results import Word, in_reading_order
 from .character_reader import CharacterReader
 from .crop_reader import CropReader, Proposal
 from .first_pass import first_pass
+from .line_reader import LineReader
 from .network import Network, constrained
 from .proposers import phrases, rounds
 from .regions import read_regions
@@ -30,12 +31,16 @@ class Found(NamedTuple):
     unread: tuple[np.ndarray, ...] = ()  # polygons of text that could not be read
 
 
+def _reader_of(network: Network, settings: ReadingSettings) -> CropReader:
+    return LineReader(network.lines, settings) if network.lines else CharacterReader(network, settings)
+
+
 class ReadingLoop:
     """Reads BGR pictures. `network` finds their words, and `reader` reads the crops; by default, with `network`."""
 
     def __init__(self, network: Network, settings: ReadingSettings, reader: CropReader | None = None) -> None:
-        self.settings, self.reader = settings, reader or CharacterReader(network, settings)
         self.rounds = rounds(settings)
+        self.settings, self.reader = settings, reader or _reader_of(network, settings)
         self.network = network if settings.looks else constrained(network, settings.allow)
 
     def __call__(self, image: np.ndarray, lexicon: Lexicon | None = None) -> Found:

@@ -14,8 +14,18 @@ from ..text.alphabet import Alphabet
 SIZE_STEP = 32  # Few sizes, since an engine compiles its kernels anew for each.
 
 
+class LineNetwork(Protocol):
+    alphabet: Alphabet
+
+    def frames(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Run on a grey row of crops. Gives each frame's class probabilities and box (see modeling/lines.py)."""
+
+
 class Network(Protocol):
     alphabet: Alphabet
+
+    @property
+    def lines(self) -> LineNetwork | None: ...
 
     @property
     def size_multiple(self) -> int: ...
@@ -53,6 +63,7 @@ def constrained(network: Network, allow: str) -> Network:
 class _Constrained:
     def __init__(self, network: Network, classes: list[int]) -> None:
         self._network, self._classes, self.size_multiple = network, classes, network.size_multiple
+        self.lines = network.lines
         self.alphabet = Alphabet("".join(network.alphabet.symbols[label] for label in classes))
 
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:

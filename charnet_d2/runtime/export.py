@@ -2,6 +2,7 @@
 
 The input "image" is uint8 BGR of (batch, height, width, 3); the outputs are the head's (modeling/head.py).
 A model with a line context has a further output: the word branch without it, which is cheaper.
+A line network takes the top of the first channel as its row of crops, and adds two outputs (modeling/lines.py).
 """
 
 import io
@@ -20,8 +21,9 @@ import torch
 from torch import Tensor, nn
 
 from ..files import write_atomically
+from ..geometry.crops import CROP_HEIGHT
 from ..modeling import CharNet
-from .exported import FIRST_PASS, FORMAT_VERSION, METADATA_KEY, OUTPUTS
+from .exported import FIRST_PASS, FORMAT_VERSION, LINE_OUTPUTS, METADATA_KEY, OUTPUTS
 
 
 class _Dense(nn.Module):
@@ -38,9 +40,30 @@ class _Dense(nn.Module):
         return tuple(outputs)
 
 
-def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] | None = None) -> None:
-    """`calibration` is BGR training pictures of one size; with it, the convolutions become int8."""
-    graph = _trace(model)
+class _Lines(nn.Module):
+    def __init__(self, lines: nn.Module) -> None:
+        super().__init__()
+        self.lines = lines
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        logits, boxes = self.lines(image[:, None, :CROP_HEIGHT, :, 0])
+        return logits.softmax(2), boxes
+
+
+def export_model(
+    model: CharNet,
+    path: Path,
+    calibration: Iterable[np.ndarray] | None = None,
+    rows: Iterable[np.ndarray] | None = None,
+) -> None:
+    """The convolutions become int8 with `calibration`, BGR training pictures of one size, and `rows` of crops."""
+    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
+    if model.head.context is not None:
+        names.append(FIRST_PASS)
+    example = torch.zeros(
+        1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8, device=model.device
+    )
+    graph = _trace(_Dense(model), example, dict.fromkeys(names, {0: "batch", 1: "rows", 2: "columns"}))
     if calibration is not None:
         graph = _quantise(graph, calibration)
     metadata = {
@@ -49,28 +72,34 @@ def export_model(model: CharNet, path: Path, calibration: Iterable[np.ndarray] |
         "size_multiple": model.size_multiple,
         "reading": asdict(model.reading),
     }
+    if model.lines:
+        example = example.new_zeros(1, CROP_HEIGHT, 64, 3)
+        lines = _trace(_Lines(model.lines), example, dict.fromkeys(LINE_OUTPUTS, {0: "batch", 1: "frames"}))
+        _attach(graph, lines if rows is None else _quantise(lines, (row[..., None].repeat(3, 2) for row in rows)))
+        metadata["line_alphabet"] = model.lines.alphabet.symbols
     onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(metadata)})
     with write_atomically(path, binary=True) as output:
         output.write(graph.SerializeToString())
 
 
-def _trace(model: CharNet) -> onnx.ModelProto:
-    names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
-    if model.head.context is not None:
-        names.append(FIRST_PASS)
-    axes = {"image": {0: "batch", 1: "height", 2: "width"}}
-    axes |= {name: {0: "batch", 1: "rows", 2: "columns"} for name in names}
-    example = torch.zeros(1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8)
+def _attach(model: onnx.ModelProto, other: onnx.ModelProto) -> None:
+    """Add a graph that has the same input. They are quantised apart, since each has its own kind of picture."""
+    graph = onnx.compose.add_prefix_graph(other.graph, "lines/", rename_inputs=False, rename_outputs=False)
+    for part in ("node", "initializer", "output"):
+        getattr(model.graph, part).extend(getattr(graph, part))
+
+
+def _trace(module: nn.Module, example: Tensor, output_axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracer's notes on itself are of no use to users.
         torch.onnx.export(
-            _Dense(model).eval(),
-            (example.to(model.device),),
+            module.eval(),
+            (example,),
             buffer,
             input_names=["image"],
-            output_names=names,
-            dynamic_axes=axes,
+            output_names=list(output_axes),
+            dynamic_axes={"image": {0: "batch", 1: "height", 2: "width"}, **output_axes},
             opset_version=17,
             dynamo=False,
         )

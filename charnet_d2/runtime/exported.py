@@ -20,10 +20,11 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherw
 
 import openvino
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "charnet"
 OUTPUTS = ("words", "chars", "classes")
 FIRST_PASS = "first_pass_words"
+LINE_OUTPUTS = ("line_classes", "line_boxes")
 OPTIONS = {
     "PERFORMANCE_HINT": "LATENCY",
     "ENABLE_CPU_PINNING": False,  # Several processes would all be pinned to the same cores.
@@ -56,6 +57,19 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_end_idle_threads, after_in_child=_abandon_inherited)
 
 
+class _ExportedLines:
+    """A `reading.network.LineNetwork`."""
+
+    def __init__(self, model: openvino.CompiledModel, symbols: str) -> None:
+        self._model, self.alphabet, self._caller = model, Alphabet(symbols), threading.local()
+
+    def frames(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not hasattr(self._caller, "request"):
+            self._caller.request = self._model.create_infer_request()
+        outputs = self._caller.request.infer(row[None, ..., None].repeat(3, 3), share_inputs=True, share_outputs=True)
+        return outputs[0][0], outputs[1][0]
+
+
 class ExportedNetwork:
     """A `reading.network.Network`. Several threads may call it at once.
 
@@ -84,6 +98,10 @@ class ExportedNetwork:
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
         self._models = [compile_cached(_core(), graph, source, options) for graph in graphs]
         self._caller = threading.local()
+        self.lines = None
+        if "line_alphabet" in metadata:
+            graph = openvino.Model([outputs[name] for name in LINE_OUTPUTS], model.get_parameters())
+            self.lines = _ExportedLines(_core().compile_model(graph, "CPU", options), metadata["line_alphabet"])
         _networks.add(self)
 
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:

@@ -122,7 +122,7 @@ class LineRenderer:
         for _ in range(_FONT_TRIES):
             special = {"display": self._displays, "foreign": self._foreign}.get(name)
             font = rng.choice(special) if special else self._fonts.sample(18, monospaced, rng)
-            if not special and (font.capitals_only and text != text.upper() or font.joined and text.isupper()):
+            if not special and ((font.capitals_only and text != text.upper()) or (font.joined and text.isupper())):
                 continue
             if font.covers(text) and (name == "foreign" or self._phrases.can_spell(text)):
                 tied = with_ligatures(text)

@@ -29,12 +29,20 @@ class LineClasses:
         """Class numbers, with UNKNOWN for characters outside the alphabet."""
         return [self._numbers.get(character, UNKNOWN) for character in text]
 
-    def composition(self) -> np.ndarray:
-        """(classes, parts), 1 where a class has a part. Its parts are itself, its base letter and its accents."""
-        numbers: dict[str, int] = {}
-        owned = [{members[:1], *unicodedata.normalize("NFD", members[:1])} for members in self.members]
-        columns = [[numbers.setdefault(part, len(numbers)) for part in sorted(parts)] for parts in owned]
-        matrix = np.zeros((len(self), len(numbers)), np.float32)
-        for row, chosen in zip(matrix, columns, strict=True):
-            row[chosen] = 1
+    def taken_from(self, wider: "LineClasses") -> np.ndarray:
+        """(their classes, ours), 1 where one of theirs counts as one of ours."""
+        matrix = np.zeros((len(wider), len(self)), np.float32)
+        matrix[BLANK, BLANK] = 1
+        for theirs, members in enumerate(wider.members):
+            matrix[theirs, [number for number in self.encode(members) if number != UNKNOWN][:1]] = 1
         return matrix
+
+    def composition(self) -> tuple[list[str], np.ndarray]:
+        """The parts, and (classes, parts) with 1 where a class has one: itself, its base letter and its accents."""
+        shapes = (LOOK_ALIKES.get(members[:1], members)[:1] for members in self.members)
+        owned = [{shape, *unicodedata.normalize("NFD", shape)} for shape in shapes]
+        numbers = {part: number for number, part in enumerate(sorted(set().union(*owned)))}
+        matrix = np.zeros((len(self), len(numbers)), np.float32)
+        for row, parts in zip(matrix, owned, strict=True):
+            row[[numbers[part] for part in parts]] = 1
+        return list(numbers), matrix

@@ -1,8 +1,9 @@
 """The Latin, Greek and Cyrillic letters, and which of them look alike."""
 
-import string
 import unicodedata
 from functools import cache
+
+from .alphabet import PRINTABLE_ASCII
 
 SCRIPTS = ("LATIN", "CYRILLIC", "GREEK")
 
@@ -10,9 +11,9 @@ _LATIN = "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿāăąć
 _VIETNAMESE = "ơưạảấầẩẫậắằẳẵặẹẻẽếềểễệỉịọỏốồổỗộớờởỡợụủứừửữựỳỵỷỹ"
 _CYRILLIC = "абвгдежзийклмнопрстуфхцчшщъыьэюяёђѓєѕіїјљњћќўџґ"
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψωάέήίόύώϊϋ"
-_CASED = string.ascii_lowercase + _LATIN + _VIETNAMESE + _CYRILLIC + _GREEK
+_CASED = _LATIN + _VIETNAMESE + _CYRILLIC + _GREEK
 _MARKS = "€£¥¢₽₺₴₫₹°§©®™½¼¾×÷±²³‘’“”„«»–—•¿¡№"
-EUROPEAN = _CASED + _CASED.upper() + "ßıİςΐ" + string.digits + string.punctuation + _MARKS
+EUROPEAN = PRINTABLE_ASCII + _CASED + _CASED.upper() + "ßıİςΐ" + _MARKS
 
 # In each group the letters are drawn alike, so only their word tells them apart.
 _ALIKE = """
