@@ -74,7 +74,7 @@ def load_config(path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
 
 def _add_model(cfg: CfgNode) -> None:
     model = cfg.MODEL.CHARNET = CfgNode()
-    # The characters to read, or a .txt file of them. Empty means printable ASCII, in both cases.
+    # The characters to read, or a UTF-8 file of them. Empty means printable ASCII, in both cases.
     model.ALPHABET = ""
     # Normalisation in the neck, the head and the hourglasses.
     model.NORM = "BN"

@@ -4,7 +4,7 @@ Example: python tools/count_vocabulary.py material/words/*.tsv material/scene_wo
 """
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ _USUAL_SHARE = 0.03
 
 
 def write_table(lists: list[Path], table: Path) -> None:
-    shares: Counter[int] = Counter()
+    shares: dict[int, float] = defaultdict(float)
     for path in lists:
         rows = (row.rpartition("\t") for row in path.read_text(encoding="utf-8").splitlines())
         counts = [(word, int(count)) for word, _, count in rows if count.isdigit()]

@@ -73,6 +73,8 @@ class CharNet(nn.Module):
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(-1, 1, 1), persistent=False)
         self.to(memory_format=torch.channels_last)
+        if lines and not (torch.cuda.is_available() or has_fast_bfloat16(self.device)):
+            lines.to(memory_format=torch.contiguous_format)  # Such a CPU then trains it half as fast again.
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:

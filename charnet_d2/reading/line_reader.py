@@ -42,7 +42,8 @@ class LineReader:
         self._leaders = "".join(chr(number) for number in self._classes.encode(_LEADERS) if number > UNREAD)
 
     def __call__(self, image: np.ndarray, proposals: Sequence[Proposal], exact: bool = False) -> list[list[Candidate]]:
-        margin, found = _EXACT_MARGIN if exact else _MARGIN, []
+        margin = _EXACT_MARGIN if exact else _MARGIN
+        found: list[list[Candidate]] = []
         crops = [Crop(p.polygon, widening=p.widening, stretch=_STRETCH, margin=margin) for p in proposals]
         for row in in_rows(crops):
             pixels, lefts = lay_in_row([normalise(most_contrast(crop.sample(image))) for crop in row])

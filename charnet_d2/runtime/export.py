@@ -11,7 +11,7 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -63,7 +63,7 @@ def export_model(
     example = torch.zeros(
         1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8, device=model.device
     )
-    graph = _trace(_Dense(model), example, dict.fromkeys(names, {0: "batch", 1: "rows", 2: "columns"}))
+    graph = _trace(_Dense(model), example, names, ("batch", "rows", "columns"))
     if calibration is not None:
         graph = _quantise(graph, calibration)
     metadata = {
@@ -74,7 +74,7 @@ def export_model(
     }
     if model.lines:
         example = example.new_zeros(1, CROP_HEIGHT, 64, 3)
-        lines = _trace(_Lines(model.lines), example, dict.fromkeys(LINE_OUTPUTS, {0: "batch", 1: "frames"}))
+        lines = _trace(_Lines(model.lines), example, LINE_OUTPUTS, ("batch", "frames"))
         _attach(graph, lines if rows is None else _quantise(lines, (row[..., None].repeat(3, 2) for row in rows)))
         metadata["line_alphabet"] = model.lines.alphabet.symbols
     onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(metadata)})
@@ -89,7 +89,8 @@ def _attach(model: onnx.ModelProto, other: onnx.ModelProto) -> None:
         getattr(model.graph, part).extend(getattr(graph, part))
 
 
-def _trace(module: nn.Module, example: Tensor, output_axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
+def _trace(module: nn.Module, example: Tensor, names: Sequence[str], axes: Sequence[str]) -> onnx.ModelProto:
+    output_axes = {name: dict(enumerate(axes)) for name in names}
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracer's notes on itself are of no use to users.

@@ -193,7 +193,7 @@ def _with_unlit_segments(mask: np.ndarray, boxes: np.ndarray, text: str, font: F
 
 def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) -> tuple[np.ndarray, np.ndarray]:
     """The ink at the picture's size, at times bent, or between pieces of other lines."""
-    (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)
+    (left, top), bottom = boxes[:, :2].min(0), boxes[:, 3].max()
     scale = TEXT_HEIGHT / max(bottom - top, 1)
     squeeze = math.exp(rng.triangular(-0.4, 0.2, 0) if printed else rng.triangular(-0.6, 0.25, -0.05))
     size = max(round(mask.shape[1] * scale * squeeze), 1), max(round(mask.shape[0] * scale), 1)
@@ -224,7 +224,8 @@ def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) ->
 
 def _spell_out(drawn: str, boxes: np.ndarray) -> tuple[str, np.ndarray]:
     """The label: ligatures as their letters, and a box for each space too."""
-    text, spelt, remaining = "", [], boxes.tolist()[::-1]
+    text, remaining = "", boxes.tolist()[::-1]
+    spelt: list[list[float]] = []
     for word in drawn.split():
         if text:
             text += " "

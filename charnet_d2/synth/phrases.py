@@ -27,8 +27,9 @@ _PLATES = """
     9A9␣9999 AA999AA AAA9999 9-AAA-999 AA␣99999 A99␣AAA
 """.split()  # noqa: SIM905
 _SOURCE = r"""
-    w(w) w(w,␣w) w.w() w[9] w[w] w["w"] {w} {w:␣9} w␣=␣9 w=w w_w == != >= <= => -> += |= && || ** ++ w++) w; w); }; ({ })
-    [] {} () #␣w //␣w /*␣w "w", 'w' `w` ${w} \n \w <w> </w> !w *w &w w: w?.w ?? [9:] [::-9] ^[a-z]+$ ~w | % @w __w__ w) w):
+    w(w) w(w,␣w) w.w() w[9] w[w] w["w"] {w} {w:␣9} w␣=␣9 w=w w_w == != >= <= => -> += |= && || ** ++ w++) w; w);
+    }; ({ }) [] {} () #␣w //␣w /*␣w "w", 'w' `w` ${w} \n \w <w> </w> !w *w &w w: w?.w ?? [9:] [::-9] ^[a-z]+$ ~w | % @w
+    __w__ w) w):
 """.split()  # noqa: SIM905
 _ADDRESSES = r"""
     https://w.w Ww.w.com w.org/w/ /w/w/ /w_w_9 w-w/9999 ?w=99&w= w.html#w w.w@w.w A:\w\w \w_99\w .w/w-w w_w.pdf
@@ -42,6 +43,8 @@ _CODE_SYMBOLS = (
     "0123456789ABCDEF01",
     string.digits,
 )
+_SIGN_CASES: list[Callable[[str], str]] = [*[str.upper] * 5, *[string.capwords] * 3, str.lower, str]
+_AMOUNT_CASES: list[Callable[[str], str]] = [str, str.upper, string.capwords]
 _LIGATURES = {"ffi": "ﬃ", "fi": "ﬁ", "fl": "ﬂ", "ff": "ﬀ"}
 # Shares of the lists that are not alike in size or in how much they have to teach; the others have 1.
 _LIST_SHARES = {"en": 10, "vi": 6, "el": 7, "ru": 6, "uk": 2, "fr": 4, "de": 3, "es": 2, "pl": 2, "cs": 2, "tr": 2}
@@ -69,7 +72,7 @@ class PhraseSource:
     def sign(self, rng: Random) -> str:
         words = [self._words.word(rng) if rng.random() < 0.7 else self._words.sample(rng)]
         words += [self._words.sample(rng) for _ in range(rng.choice((0, 0, 0, 1, 1, 2)))]
-        return rng.choice((*[str.upper] * 5, *[string.capwords] * 3, str.lower, str))(" ".join(words))
+        return rng.choice(_SIGN_CASES)(" ".join(words))
 
     def prose(self, rng: Random) -> str:
         if not self._lists:
@@ -89,7 +92,7 @@ class PhraseSource:
         return string.capwords(text) if case < 0.37 else text.capitalize() if case < 0.55 else text
 
     def amount(self, rng: Random) -> str:
-        return rng.choice((str, str.upper, string.capwords))(self._pattern(_AMOUNTS, 1, rng))
+        return rng.choice(_AMOUNT_CASES)(self._pattern(_AMOUNTS, 1, rng))
 
     def plate(self, rng: Random) -> str:
         return self._pattern(_PLATES, 1, rng)

@@ -1,5 +1,7 @@
 """The characters that a model can tell apart."""
 
+import os
+import re
 import string
 import unicodedata
 from collections import Counter
@@ -11,6 +13,8 @@ from ..errors import InputError, blame
 
 PRINTABLE_ASCII = string.ascii_lowercase + string.ascii_uppercase + string.digits + string.punctuation
 UNKNOWN = -1
+# A missing file must be an error, and not be taken for its own letters. No alphabet is typed in this form.
+_FILE_NAME = re.compile(r"(?i).*\.txt|(?:.*[/\\])?[\w -]*[^\W\d][\w -]*\.[a-z]{2,8}|[~.]*(?:/[\w .-]+){2,}")
 
 
 class Alphabet:
@@ -30,8 +34,8 @@ class Alphabet:
 
     @classmethod
     def parse(cls, setting: str) -> "Alphabet":
-        """From a config or command line: the characters, a .txt file of them, or "" for printable ASCII."""
-        if not setting.lower().endswith(".txt"):
+        """From a config or command line: the characters, a file of them, or "" for printable ASCII."""
+        if not _FILE_NAME.fullmatch(setting) and not os.path.isfile(os.path.expanduser(setting)):
             return cls(setting or PRINTABLE_ASCII)
         symbols = read_text(setting)
         try:

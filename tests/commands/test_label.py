@@ -70,3 +70,22 @@ def test_the_command(tmp_path, capsys, name):
     ]
     with pytest.raises(SystemExit):
         main(["label", str(labels), "--output", str(labels)])
+
+
+def test_pictures_without_labels_are_model_labelled(tmp_path, capsys):
+    write_labelled_set(tmp_path / "photos", count=2).unlink()
+    assert main(["label", str(tmp_path / "photos"), "--output", str(tmp_path / "out.jsonl")]) == 0
+    assert "model-labelled 8 words" in capsys.readouterr().out
+    _, page = read_labels(tmp_path / "out.jsonl")
+    assert [(word.text, len(word.chars)) for word in page] == [("Garden", 6), ("Road", 4), ("EXIT", 4), ("170", 3)]
+
+
+def test_a_second_reader_must_agree(tmp_path, capsys):
+    second = write_labelled_set(tmp_path, count=1)
+    second.write_text(second.read_text().replace("Road", "Read"))
+    assert main(["label", str(tmp_path), "--second", str(second), "--output", str(tmp_path / "out.jsonl")]) == 0
+    assert [word.text for word in read_labels(tmp_path / "out.jsonl")[0]] == ["Garden", "EXIT", "070", "###", "###"]
+    other = write_labelled_set(tmp_path / "other", count=1)
+    with pytest.raises(SystemExit):
+        main(["label", str(tmp_path / "0.png"), "--second", str(other), "--output", str(tmp_path / "new.jsonl")])
+    assert "has results for none of the pictures" in capsys.readouterr().err

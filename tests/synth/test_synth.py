@@ -66,7 +66,7 @@ def test_words_that_glare_wipes_out_are_ignored(monkeypatch):
 
 
 def test_it_needs_no_files(monkeypatch, tmp_path):
-    monkeypatch.setattr(fonts, "_INSTALLED", ())
+    monkeypatch.setattr(fonts, "_INSTALLED", tmp_path / "absent")
     monkeypatch.setattr(words, "_INSTALLED_DICTIONARY", tmp_path / "absent")
     assert len(Renderer().render(320, 240, Random(1))[1]) > 0
 
