@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,6 +28,22 @@ _FONTS = (
 )
 
 
+Colour = tuple[int, int, int]
+
+
+class Outline(NamedTuple):
+    polygon: np.ndarray
+    colour: Colour
+    thickness: int  # in pixels
+
+
+class Caption(NamedTuple):
+    text: str
+    left: float
+    bottom: float
+    size: int  # in pixels
+
+
 def draw_page(page: Page, image: ImageSource | None = None) -> np.ndarray:
     """Text that could not be read is outlined in grey."""
     if image is None and not page.file:
@@ -36,22 +53,34 @@ def draw_page(page: Page, image: ImageSource | None = None) -> np.ndarray:
     return draw_words(read_image(source, page.apply_exif, page.frame, page.seconds), [*unread, *page.words])
 
 
-def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[tuple[int, int, int]] = ()) -> np.ndarray:
-    """A BGR copy. Without `colours`, words are green, red if they lack characters, or grey if ignored."""
-    drawn, captions = image.copy(), []
+def lay_out(
+    words: Iterable[Word], long_side: int, colours: Sequence[Colour] = ()
+) -> tuple[list[Outline], list[Caption]]:
+    """How words look, on any canvas. Without `colours` they are green, red if they lack characters, grey if ignored."""
+    outlines, captions = [], []
     for index, word in enumerate(words):
-        height = text_height(word)
-        thickness = int(np.clip(height / 20, 1, max(image.shape) / 400 + 1)) + bool(colours)  # Hues need width.
-        _outline(drawn, [char.polygon for char in word.chars], CHARACTER, max(thickness // 2, 1))
+        height = _text_height(word)
+        thickness = int(np.clip(height / 20, 1, long_side / 400 + 1)) + bool(colours)  # Hues need width.
+        outlines += [Outline(char.polygon, CHARACTER, max(thickness // 2, 1)) for char in word.chars]
         colour = IGNORED if word.ignored else WITH_CHARACTERS if word.chars else WITHOUT_CHARACTERS
-        _outline(drawn, [word.polygon], colours[index] if colours else colour, thickness)
+        outlines.append(Outline(word.polygon, colours[index] if colours else colour, thickness))
         if word.text and not word.ignored:
-            captions.append((word, caption_size(height, max(image.shape))))
+            size = int(np.clip(0.55 * height, 11, max(long_side / 45, 14)))  # It hides little, but is legible.
+            x, y = word.polygon.min(0).tolist()
+            captions.append(Caption(" ".join(word.text.split()), max(x, 0), max(y, size), size))
+    return outlines, captions
+
+
+def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[Colour] = ()) -> np.ndarray:
+    """A copy of a BGR picture."""
+    drawn, (outlines, captions) = image.copy(), lay_out(words, max(image.shape), colours)
+    for polygon, colour, thickness in outlines:
+        points = ((polygon - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
+        cv2.polylines(drawn, [points], True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
     canvas = Image.fromarray(drawn)
     pen = ImageDraw.Draw(canvas, "RGBA")
-    for word, size in captions:
-        font, (x, y) = caption_font(size), word.polygon.min(0).tolist()
-        text = " ".join(word.text.split())
+    for text, x, y, size in captions:
+        font = _caption_font(size)
         corner = max(0, min(x, canvas.width - font.getlength(text))), max(size, min(y, canvas.height))
         left, top, right, bottom = pen.textbbox(corner, text, font, anchor="ld")
         pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), (0, 0, 0, 190))
@@ -59,7 +88,7 @@ def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[tuple
     return np.array(canvas)
 
 
-def text_height(word: Word) -> float:
+def _text_height(word: Word) -> float:
     return (
         min(cv2.minAreaRect(word.polygon)[1])
         if len(word.polygon) < 6
@@ -67,20 +96,10 @@ def text_height(word: Word) -> float:
     )
 
 
-def caption_size(text_height: float, long_side: int) -> int:
-    """In pixels: smaller than the text, so as to hide little of it, but legible."""
-    return int(np.clip(0.55 * text_height, 11, max(long_side / 45, 14)))
-
-
 @lru_cache(maxsize=64)
-def caption_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _caption_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """Pillow's own font has Latin letters only, so a wider one is preferred."""
     for name in _FONTS:
         with suppress(OSError):
             return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)
-
-
-def _outline(image: np.ndarray, polygons: list[np.ndarray], colour: tuple[int, int, int], thickness: int) -> None:
-    points = [((polygon - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32) for polygon in polygons]
-    cv2.polylines(image, points, True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
