@@ -61,7 +61,7 @@ def sample(file: IO[bytes], every: float) -> Iterator[tuple[float, Callable[[], 
 def _open(file: IO[bytes]) -> Iterator[cv2.VideoCapture]:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # Its complaints name no file.
     with _plain_path(file) as path:
-        capture = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, cv2.getNumThreads()])
         try:
             if not capture.isOpened():
                 raise InputError("damaged video, or one of a kind that cannot be decoded")

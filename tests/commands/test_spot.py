@@ -310,7 +310,7 @@ def test_regions_belong_to_their_pages(batch, capsys):
 
 
 def test_reading_imports_nothing_of_the_other_commands(batch):
-    unwanted = "{'tqdm', 'pypdfium2', 'pillow_heif', 'charnet_d2.synth', 'charnet_d2.evaluation'}"
+    unwanted = "{'tqdm', 'pypdfium2', 'pillow_heif', 'openvino_telemetry', 'charnet_d2.synth', 'charnet_d2.evaluation'}"
     script = f"{MAIN.replace('sys.exit', '')}; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script, "spot", batch / "a.png"]) == b"North\nset()\n"
 

@@ -4,6 +4,7 @@ Example: charnet spot photos/ --draw --output read/
 """
 
 import argparse
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
     settings = parse_settings(args.set + shorthands)
     inputs = Inputs(args.paths, folder, args.every, args.regions)
     options = {name: getattr(args, name) for name in ("preset", "lexicon", "device", "threads")}
+    # OpenVINO imports its model converter if it can, which takes a seventh of a cold start.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     with uninterrupted():
         from ...runtime.spotter import TextSpotter
 
