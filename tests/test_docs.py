@@ -71,6 +71,13 @@ def test_reading_and_then_scoring_as_the_manual_says(users_files, capsys):
     assert (names["entry"], names["cost"], len(names["strong"])) == ("EXIT", 1, 1)
 
 
+def test_the_writers_example(users_files):
+    exec(*blocks("docs/output.md", "python"), {})
+    assert SIGN_WORDS[0] in Path("sign.tsv").read_text()
+    assert SIGN_WORDS[0] in Path("sign.hocr").read_text()
+    assert Path("sign.pdf").read_bytes().endswith(b"%%EOF\n")
+
+
 def test_the_evaluator_example(tmp_path, monkeypatch):
     from detectron2.engine import DefaultPredictor
 
