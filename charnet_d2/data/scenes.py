@@ -11,7 +11,7 @@ from detectron2.config import CfgNode
 
 from ..synth import Renderer, Style
 from ..text.alphabet import Alphabet
-from ..text.orientation import oriented_polygon
+from ..text.orientation import orientations, oriented_polygon
 from ..text.results import Page, Word
 from .formats import read_labelled_image
 from .regions import build_regions
@@ -28,7 +28,8 @@ class Scene:
 
 
 def load_scene(page: Page, alphabet: Alphabet, any_case: bool) -> Scene:
-    polygons = [oriented_polygon(word) for word in page]
+    # Most words of a street photo are ignored, and have no direction to find.
+    polygons = [orientations(word.polygon)[0] if word.ignored else oriented_polygon(word) for word in page]
     regions = build_regions(page.words, polygons, alphabet, any_case)
     return Scene(read_labelled_image(page), page.words, polygons, regions)
 

@@ -5,6 +5,7 @@ area, since that is where a slightly wrong mask ends up.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -50,8 +51,12 @@ def pack_targets(target: np.ndarray) -> torch.Tensor:
 
     Whole maps are twice a picture's size, and sending them took much of a loader worker's time.
     """
-    rows, columns = np.nonzero((target[..., SCORE_WEIGHT] != 1) | (target[..., BOX_WEIGHT] > 0))
-    return torch.from_numpy(np.concatenate([rows[:, None], columns[:, None], target[rows, columns]], 1, dtype="f4"))
+    flat = target.reshape(-1, CHANNELS)
+    places = np.flatnonzero((flat[:, SCORE_WEIGHT] != 1) | (flat[:, BOX_WEIGHT] > 0))
+    packed = np.empty((len(places), 2 + CHANNELS), np.float32)
+    packed[:, 0], packed[:, 1] = np.divmod(places, target.shape[1])
+    packed[:, 2:] = flat.take(places, 0)
+    return torch.from_numpy(packed)
 
 
 def stack_targets(
@@ -67,16 +72,23 @@ def stack_targets(
     return batch
 
 
+@lru_cache(maxsize=1)
+def _background(rows: int, columns: int) -> np.ndarray:
+    target = np.zeros((rows, columns, CHANNELS), np.float32)
+    target[..., SCORE_WEIGHT], target[..., LABEL] = 1, UNKNOWN
+    return target
+
+
 def _build(
     regions: np.ndarray, rects: np.ndarray, skipped: np.ndarray, shown: np.ndarray, height: int, width: int
 ) -> np.ndarray:
     windows = regions["window"].clip(0, (width, height, width, height))
-    target = np.zeros((-(-height // geo.STRIDE), -(-width // geo.STRIDE), CHANNELS), np.float32)
-    target[..., SCORE_WEIGHT], target[..., LABEL] = 1, UNKNOWN
+    target = _background(-(-height // geo.STRIDE), -(-width // geo.STRIDE)).copy()
     if skipped.any():
         cells = geo.cover(rects[skipped] + (0, 0, 2, 2, 0, 0), windows[skipped])
         target[cells.row, cells.column, SCORE_WEIGHT] = 0
-    _paint(target, regions[shown], rects[shown], windows[shown])
+    if shown.any():
+        _paint(target, regions[shown], rects[shown], windows[shown])
     return target
 
 
@@ -109,9 +121,8 @@ def _paint(target: np.ndarray, regions: np.ndarray, rects: np.ndarray, windows: 
     values = np.empty((len(index), CHANNELS), np.float32)
     values[:, SCORE], values[:, SCORE_WEIGHT] = core, np.where(core, weight, rim)
     values[:, BOX_WEIGHT] = weight * np.where(core, 1, 0.3)
-    values[:, BOX] = np.stack([top, bottom, left, right, cos[index], sin[index]], 1)
-    values[:, BOX][:, :4] = values[:, BOX][:, :4].clip(0.25)
+    values[:, BOX] = np.array([*np.maximum([top, bottom, left, right], 0.25), cos[index], sin[index]]).T
     values[:, LABEL], values[:, ANY_CASE] = regions["label"][index], regions["any_case"][index]
     # Where boxes overlap, a core wins, and then the nearer centre. The last write stays.
     order = np.argsort(core * 1e6 - np.hypot(along, below))
-    target[row[order], column[order]] = values[order]
+    target[row[order], column[order]] = values.take(order, 0)

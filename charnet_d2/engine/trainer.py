@@ -93,6 +93,8 @@ class CharNetTrainer(DefaultTrainer):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         TrainerBase.load_state_dict(self, state)
+        # A run may go on under float16, whose loss scaler it has not had.
+        state = state | {"_trainer": self._trainer.state_dict() | state["_trainer"]}
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
 

@@ -1,7 +1,7 @@
 """What cameras do to pictures, at random. Used by the renderer and by augmentation, on uint8 BGR arrays."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
 import cv2
@@ -43,7 +43,7 @@ def add_noise(image: np.ndarray, deviation: float, rng: Random) -> np.ndarray:
     height, width = image.shape[:2]
     bank = _noise_bank()
     if max(height, width) > _NOISE_SIDE // 2:
-        bank = np.tile(bank, (*(math.ceil(side / _NOISE_SIDE + 0.5) for side in (height, width)), 1))
+        bank = _tiled_noise(*(math.ceil(side / _NOISE_SIDE + 0.5) for side in (height, width)))
     top, left = rng.randrange(_NOISE_SIDE // 2), rng.randrange(_NOISE_SIDE // 2)
     noise = bank[top : top + height, left : left + width] if image.ndim == 3 else bank[top:, left:, 0][:height, :width]
     return cv2.addWeighted(image, 1, noise, deviation / 32, -4 * deviation)
@@ -69,6 +69,11 @@ def smooth_field(rng: Random, size: tuple[int, int], cells: int, low: float, hig
     """A one-channel uint8 picture of (width, height) that wanders between two values."""
     coarse = np.frombuffer(rng.randbytes(cells * cells), np.uint8).reshape(cells, cells)
     return cv2.resize(cv2.convertScaleAbs(coarse, alpha=(high - low) / 255, beta=low), size)
+
+
+@lru_cache(maxsize=4)
+def _tiled_noise(rows: int, columns: int) -> np.ndarray:
+    return np.tile(_noise_bank(), (rows, columns, 1))
 
 
 @cache

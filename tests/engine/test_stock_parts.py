@@ -11,7 +11,7 @@ import pytest
 import torch
 from detectron2 import solver
 from detectron2.data import build_detection_train_loader
-from detectron2.engine import DefaultTrainer, SimpleTrainer
+from detectron2.engine import AMPTrainer, DefaultTrainer, SimpleTrainer
 from detectron2.modeling import build_model
 from detectron2.utils.env import seed_all_rng
 from pictures import write_labelled_set
@@ -19,9 +19,10 @@ from runs import CONFIG, ROOT, labelled_cells, make_trainer, metrics, options
 from torch.utils._pytree import tree_map_only
 
 import train_net
-from charnet_d2 import InputError, Page, TextDatasetMapper, TextSpotter
+from charnet_d2 import InputError, Page, TextDatasetMapper, TextSpotter, get_config
 from charnet_d2.config import load_config
-from charnet_d2.data.catalog import load_dataset
+from charnet_d2.data import mapper
+from charnet_d2.data.catalog import catalog_name, load_dataset
 from charnet_d2.data.formats import read_labels, write_jsonl
 from charnet_d2.engine.checkpointer import initialise
 from charnet_d2.engine.hooks import AverageWeights
@@ -173,6 +174,25 @@ def test_the_stock_samplers_and_the_filter_choose_the_pictures(tmp_path):
     assert sorted(Counter(drawn_files(repeating, 13)).values()) == [2, 8, 8, 8]
 
 
+def test_the_papers_loader_decodes_one_picture_for_four_crops(labels, monkeypatch):
+    loaded, load = [], mapper.load_scene
+    monkeypatch.setattr(mapper, "load_scene", lambda *arguments: loaded.append(1) or load(*arguments))
+    cfg = get_config("icdar2015/R50")
+    cfg.merge_from_list(["DATASETS.TRAIN", [catalog_name(str(labels))], "DATALOADER.NUM_WORKERS", 0])
+    batch = next(iter(stock_loader(cfg)))
+    assert (len(batch), len(loaded)) == (32, 8)
+    assert len({inputs["image"].sum().item() for inputs in batch}) == 32
+
+
+def test_a_run_goes_on_under_a_loss_scaler_that_it_lacked(labels, tmp_path):
+    opts = options(labels, tmp_path, SOLVER__MAX_ITER=1, RELABEL__STEPS=[], DATASETS__TEST=[])
+    make_trainer(opts).train()
+    trainer = make_trainer(opts)
+    trainer._trainer = AMPTrainer(trainer.live, [], trainer.optimizer, grad_scaler=torch.amp.GradScaler("cpu"))
+    trainer.resume_or_load()
+    assert trainer.optimizer.state[trainer.live.head.classifier.bias]["step"] == 1
+
+
 def test_data_sets_are_drawn_by_their_weights(labels, tmp_path):
     small = write_labelled_set(tmp_path / "small", count=1)
     sets = {"DATASETS__TRAIN": [str(labels), str(small)], "DATASETS__TRAIN_WEIGHTS": [1, 3]}
@@ -181,8 +201,8 @@ def test_data_sets_are_drawn_by_their_weights(labels, tmp_path):
 
 
 def test_a_test_size_scales_the_picture_as_the_stock_predictor_does(labels, tmp_path):
-    mapper = TextDatasetMapper(config(labels, tmp_path, INPUT__MIN_SIZE_TEST=64), False)
-    inputs = mapper(load_dataset(str(labels))[0])
+    scaling = TextDatasetMapper(config(labels, tmp_path, INPUT__MIN_SIZE_TEST=64), False)
+    inputs = scaling(load_dataset(str(labels))[0])
     assert (inputs["image"].shape, inputs["height"], inputs["width"]) == ((3, 64, 128), 128, 256)
 
 
@@ -199,6 +219,7 @@ def test_relabelling_steps_scale_with_the_number_of_ranks(labels, tmp_path):
         ("DATALOADER.SAMPLER_TRAIN", "Nonesuch"),
         ("DATASETS.TRAIN_WEIGHTS", [1, 2]),
         ("DATASETS.TRAIN_WEIGHTS", [0]),
+        ("DATASETS.PRECOMPUTED_PROPOSAL_TOPK_TRAIN", 5),
         ("INPUT.CROP.ENABLED", True),
         ("INPUT.MIN_SIZE_TRAIN", (640,)),
         ("INPUT.RANDOM_FLIP", "horizontal"),
