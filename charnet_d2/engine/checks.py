@@ -43,4 +43,6 @@ def check_run_settings(cfg: CfgNode) -> None:
     positive = "SOLVER.CHECKPOINT_PERIOD", "SOLVER.IMS_PER_BATCH", "SOLVER.MAX_ITER"
     require(cfg, "positive", lambda number: number > 0, *positive)
     require(cfg, "from 0 to 1", lambda share: 0 <= share <= 1, "SOLVER.HOLD")
+    if cfg.MODEL.BACKBONE.NAME == "build_hourglass_backbone":
+        require(cfg, "0 for an hourglass, which freezes no stage", lambda at: at == 0, "MODEL.BACKBONE.FREEZE_AT")
     refuse_changed(cfg, UNUSED_RUN_KEYS)

@@ -236,3 +236,10 @@ def test_relabelling_steps_scale_with_the_number_of_ranks(labels, tmp_path):
 def test_a_key_that_would_do_nothing_is_refused(labels, tmp_path, key, value):
     with pytest.raises(InputError, match=key):
         make_trainer(options(labels, tmp_path, **{key: value}))
+
+
+def test_an_hourglass_refuses_to_freeze(labels, tmp_path):
+    with pytest.raises(InputError, match="FREEZE_AT is 2, but must be 0"):
+        make_trainer(
+            options(labels, tmp_path, MODEL__BACKBONE__FREEZE_AT=2), config=ROOT / "configs/synthtext/H57.yaml"
+        )
