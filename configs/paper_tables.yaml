@@ -6,6 +6,8 @@ MODEL:
     HEAD:
       # It comes with the character branch, so it would give one arm of Table 3 a deeper word branch.
       CONTEXT_DILATIONS: []
+    LINES:
+      DILATIONS: []
     READING:
       MEGAPIXELS: [1.44]
       ADAPTIVE: false
