@@ -20,6 +20,9 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # Importing OpenVINO would otherw
 
 import openvino
 
+# OpenVINO sets up its link to NumPy on first use, and deadlocks if two threads are first at once.
+openvino.Tensor(np.zeros(1, np.uint8)).get_element_type().to_dtype()
+
 FORMAT_VERSION = 2
 METADATA_KEY = "charnet"
 OUTPUTS = ("words", "chars", "classes")
