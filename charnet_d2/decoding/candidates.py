@@ -12,7 +12,7 @@ from ..text.results import Character, Word
 from .characters import Characters, find_characters
 from .maps import Maps
 
-_LONG_WORD = 12  # characters
+_LONG_WORD = 12  # characters, which few ordinary words pass
 _MIXED_CASE_COST = 3.0  # in nats, against lower, UPPER and Title case
 _PRESENT = 0.8  # A segmentation score from here up casts no doubt on a character.
 

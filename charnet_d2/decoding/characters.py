@@ -22,7 +22,7 @@ _MEMBERSHIP = 0.4  # and takes the votes within this one
 _CLEARANCE = 0.7  # a vote with no peak this near may be a missed character
 
 _END_SLACK = 0.1  # in heights, by which an outline may fall short of its first or last character's core
-LEAST_PRESENCE = 0.5
+LEAST_PRESENCE = 0.5  # A peak is a character if that is likelier than not.
 _SPACE = 0.3  # a gap wider than the word's others by this many heights is a space
 _SPACE_AFTER_PAUSE, _PAUSES = 0.15, ",;:!?"  # A letter seldom follows these within a word.
 

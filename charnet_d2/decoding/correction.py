@@ -8,8 +8,8 @@ from .. import geometry as geo
 from .candidates import Candidate
 from .lexicon import Lexicon
 
-_COST_PER_CHARACTER = 0.4
-_SURE_WITHOUT_ENTRY = 0.85
+_COST_PER_CHARACTER = 0.4  # Further off than this, some entry of a large lexicon fits by chance.
+_SURE_WITHOUT_ENTRY = 0.85  # above the text threshold, since being unlisted is evidence against a word
 
 
 def correct(candidate: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:

@@ -10,9 +10,9 @@ from .. import geometry as geo
 
 # The channels of the word map and the character map. Only a word map may have a field.
 SCORE, LOG_DISTANCES, DIRECTION, FIELD = 0, slice(1, 5), slice(5, 7), slice(7, None)
-MAX_LOG_DISTANCE = 8.0
-_WORD_LOGIT = 0.5  # a score of 0.62
-_CHARACTER_LOGIT = -1.4  # 0.2
+MAX_LOG_DISTANCE = 8.0  # 3,000 pixels: past any word, and short of overflow
+_WORD_LOGIT = 0.5  # a score of 0.62: above a half, to keep the cores of close neighbours apart
+_CHARACTER_LOGIT = -1.4  # 0.2, so that a faint character still casts doubt on its word
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from .maps import Cells
 _BEND = 0.09  # a centre line that strays further from straight, in heights (root mean square), is a curve
 _AGREEMENT = 0.98  # the mean cosine between a straight word and its cells is higher
 _SHORTEST_CURVE = 1.9  # the length of its core, in heights
-_TRACE_STEP = 0.8  # in heights
+_TRACE_STEP = 0.8  # in heights: about one character, over which a curve is straight
 
 
 @dataclass(frozen=True)

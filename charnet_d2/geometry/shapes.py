@@ -14,6 +14,7 @@ import shapely
 
 STRIDE = 4  # pixels per cell of the network's maps
 EPSILON = 1e-6
+_NARROWING = (-2, 0.6, 0.985)  # cosines: all text, then that within 53 degrees of its mean, then within 10
 _CORNER_SIGNS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]], np.float32)
 _CENTRE_ACROSS_ALONG = np.array([np.full(4, 0.25), _CORNER_SIGNS[:, 1], _CORNER_SIGNS[:, 0]], np.float32)
 _RIGHT, _QUARTER_TURN = np.array([[1, 0], [-1, 1]], np.float32)
@@ -105,11 +106,10 @@ def directions(polygons: Sequence[np.ndarray]) -> np.ndarray:
 
 def dominant_direction(directions: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """That of most of the text. A plain mean would be tilted by a single turned sign."""
-    pulls = directions * weights[:, None]
-    direction = unit(pulls.sum(0))
-    for cosine in (0.7, 0.97):
-        near = (directions @ direction > cosine) & (weights > 0)
-        direction = unit(pulls[near].sum(0)) if near.any() else direction
+    direction = _RIGHT
+    for cosine in _NARROWING:
+        pull = (weights * (directions @ direction > cosine)) @ directions
+        direction = pull / norm(pull) if pull.any() else directions[weights.argmax()]
     return direction
 
 

@@ -16,6 +16,7 @@ from detectron2.utils.registry import Registry
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..decoding.maps import FIELD
 from ..text.alphabet import Alphabet
 from .context import LineContext
 from .layers import conv_block
@@ -129,7 +130,7 @@ class CharNetHead(nn.Module):
     def losses(self, outputs: dict[str, Tensor], word_targets: Tensor, char_targets: Tensor) -> dict[str, Tensor]:
         losses = box_losses("word", outputs["words"], word_targets, self.negative_ratio)
         if self.field is not None:
-            losses["loss_word_field"] = field_loss(outputs["words"][..., 7:], word_targets, self.negative_ratio)
+            losses["loss_word_field"] = field_loss(outputs["words"][..., FIELD], word_targets, self.negative_ratio)
         if self.with_characters:
             losses |= box_losses("char", outputs["chars"], char_targets, self.negative_ratio)
             losses["loss_char_class"] = recognition_loss(outputs["classes"], char_targets, self.other_case)

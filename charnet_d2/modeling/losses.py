@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..data.targets import ANY_CASE, BOX, BOX_WEIGHT, LABEL, SCORE, SCORE_WEIGHT
-from ..decoding.maps import MAX_LOG_DISTANCE
+from ..decoding.maps import DIRECTION, LOG_DISTANCES, MAX_LOG_DISTANCE
 
 _FEWEST_NEGATIVES = 256  # per picture, so that pictures without text still teach
 _SCORE_LOSS_WEIGHT = 3.0
@@ -14,14 +14,14 @@ _CLASS_LOSS_WEIGHT = 1.5
 
 def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: float) -> dict[str, Tensor]:
     inside = targets[..., BOX_WEIGHT] > 0
-    predicted, wanted = outputs[inside][:, 1:7], targets[inside]
+    predicted, wanted = outputs[inside], targets[inside]
     weights, boxes = wanted[:, BOX_WEIGHT], wanted[:, BOX]
-    distances = predicted[:, :4].clamp(max=MAX_LOG_DISTANCE).exp()
+    distances = predicted[:, LOG_DISTANCES].clamp(max=MAX_LOG_DISTANCE).exp()
     return {
         f"loss_{name}_score": _SCORE_LOSS_WEIGHT * mined_score_loss(outputs[..., 0], targets, negative_ratio),
         f"loss_{name}_iou": _mean(iou_loss(distances, boxes[:, :4]), weights),
         f"loss_{name}_edge": _mean(edge_loss(distances, boxes[:, :4]), weights),
-        f"loss_{name}_angle": _mean(angle_loss(predicted[:, 4:], boxes[:, 4:]), weights),
+        f"loss_{name}_angle": _mean(angle_loss(predicted[:, DIRECTION], boxes[:, 4:]), weights),
     }
 
 

@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from .. import geometry as geo
 from ..errors import InputError
 from ..images import ImageSource, read_image
+from ..text.orientation import oriented_polygon
 from ..text.results import IGNORED_TEXT, Page, Word
 
 # Blue, green, red, as the pictures are.
@@ -59,7 +60,7 @@ def lay_out(
     """How words look, on any canvas. Without `colours` they are green, red if they lack characters, grey if ignored."""
     outlines, captions = [], []
     for index, word in enumerate(words):
-        height = _text_height(word)
+        height = geo.text_height(oriented_polygon(word))
         thickness = int(np.clip(height / 20, 1, long_side / 400 + 1)) + bool(colours)  # Hues need width.
         outlines += [Outline(char.polygon, CHARACTER, max(thickness // 2, 1)) for char in word.chars]
         colour = IGNORED if word.ignored else WITH_CHARACTERS if word.chars else WITHOUT_CHARACTERS
@@ -86,14 +87,6 @@ def draw_words(image: np.ndarray, words: Iterable[Word], colours: Sequence[Colou
         pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), (0, 0, 0, 190))
         pen.text(corner, text, "white", font, anchor="ld")
     return np.array(canvas)
-
-
-def _text_height(word: Word) -> float:
-    return (
-        min(cv2.minAreaRect(word.polygon)[1])
-        if len(word.polygon) < 6
-        else float(geo.norm(word.polygon[0] - word.polygon[-1]))
-    )
 
 
 @lru_cache(maxsize=64)

@@ -22,6 +22,7 @@ _OVERVIEW_SHRINK = 4  # so that a word too tall for one pass is comfortable in t
 _FRAME, _FRAMED_SIDE = 12, 160  # Text may fill a small picture, and the network needs some background round it.
 _MOST_MEGAPIXELS = 6.0  # bounds the memory
 _SMALL_WORDS_FOR_ZOOM = 20  # With so many, more are likely where the pass saw nothing.
+_LEAST_ZOOM = 1.2  # A pass that is larger by less finds nothing new.
 _SHRUNK = 2 / 3  # At a larger scale, print too small for the pass is hardly legible in the picture either.
 _CLOSE_UP, _CLOSE_UP_ZOOM = np.array([640, 128]), 2.5  # a few lines of a dozen words
 _MOST_CLOSE_UPS, _CLOSE_UP_ROUNDS = 4, 3  # A round then costs a fraction of the pass.
@@ -86,13 +87,13 @@ def _zoom(network: Network, image: np.ndarray, found: list[Candidate], settings:
     scale = scales(image, settings)[0]
     centres, traces = np.zeros((0, 2)), found
     close = min(_CLOSE_UP_ZOOM * scale, settings.max_enlargement)
-    for left in range(_CLOSE_UP_ROUNDS * (scale < _SHRUNK and close > 1.2 * scale), -1, -1):
+    for left in range(_CLOSE_UP_ROUNDS * (scale < _SHRUNK and close > _LEAST_ZOOM * scale), -1, -1):
         likely = [word for word in found if word.detection >= settings.candidate_threshold]
         heights = np.array([geo.text_height(word.polygon) for word in likely])
         if (heights * scale < _SMALL_PRINT).sum() >= max(_SMALL_WORDS_FOR_ZOOM, len(heights) / 3):
             limit = min(scale_to(image, _MOST_MEGAPIXELS), settings.max_enlargement)
             zoom = min(_COMFORTABLE_PRINT / np.quantile(heights, 0.25), limit)
-            if zoom > 1.2 * scale:
+            if zoom > _LEAST_ZOOM * scale:
                 (small,) = _run(network, [[view_of(image, zoom, usual_sides=True)]], settings)
                 return [*compress(likely, heights * zoom > _TALLEST_WORD / 2), *small]
         seen, size = len(centres), _CLOSE_UP / close

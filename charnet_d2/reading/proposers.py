@@ -12,15 +12,14 @@ from ..decoding.candidates import Candidate
 from ..geometry.arcs import arc_through
 from ..geometry.phrases import find_phrases, join, lengthen
 from .crop_reader import Proposal
-from .selection import SURE, alignments
+from .selection import ALIGNED, SURE, alignments
 from .settings import ReadingSettings
 
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
 _FURTHER = 3  # heights by which a word that was cut short is lengthened in each round
 _WORTH_FOLLOWING, _WORTH_FITTING = 0.5, 0.2  # Below these scores, a cut word and an arc are mostly clutter.
-_UPRIGHT = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
-_SIGN_SLOPES = (0.8, 0.993)  # cosines, of 37 and 7 degrees
+_SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
 _MISSED_CHARACTERS = 1.1  # An unsure word tends to be short, so its crop is widened for more.
 _DOUBTFUL = (0.05, 0.95)  # scores that other crops may still change
 _VARIATIONS = ((0.85, 1.0), (1.25, 1.0), (1.0, 0.87), (1.1, 1.15), (1.45, 0.93), (0.95, 1.07))  # of width, height
@@ -49,7 +48,7 @@ def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
 def turned_over(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """A word that runs against the other text, or is unsure and runs across it."""
     for word, alignment in zip(candidates, alignments(candidates).tolist(), strict=True):
-        if alignment < (_UPRIGHT if word.score < SURE else -_UPRIGHT):
+        if alignment < (ALIGNED if word.score < SURE else -ALIGNED):
             yield _retry(word, geo.turn_over(word.polygon))
 
 

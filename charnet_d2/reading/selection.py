@@ -9,17 +9,20 @@ from .. import geometry as geo
 from ..decoding.candidates import Candidate
 
 SURE = 0.85  # A candidate that scores this much is not read again, and vouches for its own outline.
+ALIGNED = 0.6  # the cosine of an angle to the other text, past which a word may be upside down
 _LEVEL_PULL = 1.5  # Text is taken to be level, unless more characters than this say otherwise.
 _CONTRARY = 0.8  # what is left of a score that runs against the other text, since "ON" upside down is "NO"
 _SAME_TEXT = 0.5  # the sum of its overlaps with better candidates, each as a share of the smaller outline
-_POWER = 2
+_SURENESS_POWER = 2  # A word of twice the length must be 0.7 times as sure to win.
+_OUTLINE_WEIGHT = 0.1  # so that the detection score decides only between candidates with no legible text
 
 
 def merits(candidates: Sequence[Candidate]) -> np.ndarray:
     """Which is better: a sure word beats an unsure one, and a whole word beats a piece of it."""
     rows = [(c.fair_score, len(c.text), c.detection) for c in candidates]
     scores, lengths, detections = np.array(rows).reshape(-1, 3).T
-    return (scores * np.where(alignments(candidates) < -0.6, _CONTRARY, 1)) ** _POWER * lengths + 0.1 * detections
+    scores = scores * np.where(alignments(candidates) < -ALIGNED, _CONTRARY, 1)
+    return scores**_SURENESS_POWER * lengths + _OUTLINE_WEIGHT * detections
 
 
 def alignments(candidates: Sequence[Candidate]) -> np.ndarray:

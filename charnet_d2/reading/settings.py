@@ -12,7 +12,8 @@ import numpy as np
 from ..errors import InputError
 
 PRESETS = ("fast", "default", "accurate", "one-pass")
-_PAPER_AREA = (2.92,)
+_PAPER_AREA = (2.92,)  # 2280 x 1280
+_SECOND_CHANCE = 0.15  # Small words score low in the first pass, and higher once a crop enlarges them.
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -31,7 +32,7 @@ class ReadingSettings:
     adaptive: bool = False
     # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
     looks: int = _number(0, 0, 10)
-    # Then read each word that is short of certain from several crops, and keep the commonest reading.
+    # Then read each word that is short of certain from several crops, and keep the best candidate.
     vote: bool = False
     # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
     split_at_gaps: bool = False
@@ -76,7 +77,7 @@ class ReadingSettings:
     @property
     def candidate_threshold(self) -> float:
         """The least first-pass score that is followed up. A second look may still raise it."""
-        return self.detection_threshold - 0.15 * bool(self.looks)
+        return self.detection_threshold - _SECOND_CHANCE * bool(self.looks)
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +44,8 @@ def find_blocks(polygons: Sequence[np.ndarray], texts: Sequence[str]) -> list[Bl
     waiting = [_run(words, boxes) for words in chain_neighbours(shapes, SAME_LINE)]
     blocks: list[Block] = []
     while waiting:
-        back = _usual_direction(waiting).conjugate()
+        headings = np.array([(run.heading.real, run.heading.imag) for run in waiting])
+        back = complex(*geo.dominant_direction(headings, np.square([run.length for run in waiting]))).conjugate()
         along: list[_Run] = []
         crosswise: list[_Run] = []
         for run in waiting:
@@ -63,16 +63,6 @@ def _run(words: list[int], boxes: list[_Box]) -> _Run:
     first, last = boxes[words[0]], boxes[words[-1]]
     span = last.centre + last.half - first.centre + first.half
     return _Run(words, span / abs(span) if span else 1, abs(span))
-
-
-def _usual_direction(runs: list[_Run]) -> complex:
-    """That of most of the text. A plain mean would be tilted by a single turned sign."""
-    direction = 1 + 0j
-    for cosine in (-2, _CROSSWISE, _SLOPING):
-        back = direction.conjugate()
-        pull = sum(heading * length**2 for _, heading, length in runs if (heading * back).real > cosine)
-        direction = pull / abs(pull) if pull else max(runs, key=attrgetter("length")).heading
-    return direction
 
 
 def _phrases(runs: list[_Run], boxes: list[_Box], texts: Sequence[str], back: complex) -> tuple[list[Phrase], float]:
