@@ -110,10 +110,16 @@ def _add_model(cfg: CfgNode) -> None:
     # Hard example mining keeps this many negative cells for each positive one.
     model.HEAD.NEGATIVE_RATIO = 3.0
 
+    # A narrow network makes the first pass where a second look follows: its channels at stride 4, 8 and 16.
+    # Empty leaves that pass to the backbone and the head.
+    model.FINDER_WIDTHS = []
+
     lines = model.LINES = CfgNode()
     # A line network reads the straightened crops: a residual block along the line for each dilation. Empty is off.
     lines.DILATIONS = []
+    # Channels along the line, and residual blocks in the two stages before it.
     lines.WIDTH = 256
+    lines.BLOCKS = [1, 1]
     # As ALPHABET. Empty means that one, or Europe's alphabets where that is printable ASCII.
     lines.ALPHABET = ""
     # How many of its stem and two stages are not trained.

@@ -58,7 +58,7 @@ def cut_line(line: LinePicture, rng: Random) -> LineCrop:
 
 def _window(line: LinePicture, rng: Random) -> tuple[np.ndarray, int]:
     """The map from the picture to the crop, and the crop's width."""
-    wobble = 0.4 if line.printed else 1
+    wobble = (0.4 if line.printed else 1) * (1.8 if rng.random() < 0.1 else 1)
     length = line.image.shape[1] - 2 * MARGIN
     scale = WORD_HEIGHT / TEXT_HEIGHT * np.exp(np.clip(rng.gauss(-0.02, 0.11), -0.4, 0.22))
     stretch = scale * log_uniform(rng, 0.85, 1.35)
@@ -71,7 +71,7 @@ def _window(line: LinePicture, rng: Random) -> tuple[np.ndarray, int]:
     slope = wobble * rng.gauss(0, min(2.2 / max(length, 1), 0.07))
     slant = wobble * rng.gauss(0, 0.13) - (rng.uniform(0.1, 0.3) if rng.random() < 0.04 else 0)
     linear = np.array([[stretch, slant * scale], [slope * scale, scale]])
-    target = (margins[0] + length * stretch / 2, CROP_HEIGHT / 2 + rng.gauss(0, 1.3))
+    target = (margins[0] + length * stretch / 2, CROP_HEIGHT / 2 + rng.gauss(0, 1.3 * max(wobble, 1)))
     return np.column_stack([linear, target - linear @ (line.image.shape[1] / 2, PICTURE_HEIGHT / 2)]), max(width, 8)
 
 

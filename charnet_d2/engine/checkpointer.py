@@ -16,7 +16,7 @@ from .weights import METADATA_KEY, Weights, read_weights
 
 TIMM_SCHEME = "timm://"
 _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
-_OPTIONAL = ("head.field.", "head.context.", "lines.")
+_OPTIONAL = ("head.field.", "head.context.", "finder.", "lines.")
 _LINE_ALPHABET = "MODEL.CHARNET.LINES.ALPHABET"
 _PERIODIC = f"model_{7 * '[0-9]'}.pth"
 _PRETRAINED_DEVIATION = 0.07
@@ -80,7 +80,7 @@ def initialise(model: nn.Module, source: str) -> None:
         state |= _first_stages(state, own)
     elif model.lines and weights.settings.get(_LINE_ALPHABET):
         state["lines.parts"] = model.lines.parts_from(state["lines.parts"], Alphabet(weights.settings[_LINE_ALPHABET]))
-    # The direction field, the line context and the line network may be added or dropped.
+    # The direction field, the line context, the finder and the line network may be added or dropped.
     given = {key: tensor for key, tensor in state.items() if key in own or not key.startswith(_OPTIONAL)}
     state = {key: tensor for key, tensor in own.items() if key.startswith(_OPTIONAL)} | given
     _load_checked(model, state, source)

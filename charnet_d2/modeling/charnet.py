@@ -19,11 +19,15 @@ from ..reading.loop import ReadingLoop
 from ..reading.settings import ReadingSettings
 from ..text.alphabet import Alphabet
 from .backbones.neck import add_neck
+from .finder import Finder
 from .head import CHARNET_HEAD_REGISTRY
 from .inference import TorchNetwork, infer
 from .lines import LineNetwork, build_line_network
+from .losses import box_losses
 from .outputs import OutputFormat
 from .precision import has_fast_bfloat16
+
+_NEGATIVE_RATIO = 3.0  # the head's default
 
 
 @META_ARCH_REGISTRY.register()
@@ -57,6 +61,7 @@ class CharNet(nn.Module):
         lexicons: Callable[[str], Lexicon] | None = None,
         output_format: OutputFormat | None = None,
         mixed_precision: bool = False,
+        finder: Finder | None = None,
         lines: LineNetwork | None = None,
         lines_alone: bool = False,
     ) -> None:
@@ -67,9 +72,9 @@ class CharNet(nn.Module):
         self.alphabet, self.reading, self.input_format = alphabet, reading, input_format
         self.output_format = output_format or OutputFormat(lines.alphabet if lines else alphabet)
         self.mixed_precision = mixed_precision
-        self.lines, self.lines_alone = lines, lines_alone
+        self.finder, self.lines, self.lines_alone = finder, lines, lines_alone
         if lines_alone:
-            nn.ModuleList([backbone, head]).requires_grad_(False)
+            nn.ModuleList(filter(None, [backbone, head, finder])).requires_grad_(False)
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(-1, 1, 1), persistent=False)
         self.to(memory_format=torch.channels_last)
@@ -92,6 +97,7 @@ class CharNet(nn.Module):
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "input_format": cfg.INPUT.FORMAT,
             "output_format": OutputFormat.from_config(cfg),
+            "finder": Finder(settings.FINDER_WIDTHS, settings.NORM) if settings.FINDER_WIDTHS else None,
             "lines": build_line_network(cfg),
             "lines_alone": settings.LINES.ALONE,
             "mixed_precision": cfg.SOLVER.AMP.ENABLED,
@@ -104,7 +110,7 @@ class CharNet(nn.Module):
 
     @property
     def size_multiple(self) -> int:
-        return max(self.backbone.size_divisibility, STRIDE)
+        return max(self.backbone.size_divisibility, self.finder.neck.size_divisibility if self.finder else STRIDE)
 
     @property
     def loop(self) -> ReadingLoop:
@@ -122,9 +128,15 @@ class CharNet(nn.Module):
 
     def features(self, images: Tensor) -> Tensor:
         """What the head takes, for a batch in `input_format` whose sides are multiples of `size_multiple`."""
-        normalised = (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
-        (features,) = self.backbone(normalised).values()
+        (features,) = self.backbone(self._normalised(images)).values()
         return features
+
+    def find(self, images: Tensor) -> Tensor:
+        """The head's `words` alone, as cheaply as this model can give them."""
+        return self.finder(self._normalised(images)) if self.finder else self.head(self.features(images), 0)["words"]
+
+    def _normalised(self, images: Tensor) -> Tensor:
+        return (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
 
     def _losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
         if any(("lines" if self.lines else "word_targets") not in inputs for inputs in batched_inputs):
@@ -149,9 +161,8 @@ class CharNet(nn.Module):
         chars, char_sizes = (chars, batch.image_sizes[: len(chars)]) if chars else ([words[0][:0]], [(0, 0)])
         with self.autocast():
             outputs = self.head(self.features(batch.tensor), len(chars))
+            found = self.find(batch.tensor) if self.finder else None
         shape = outputs["words"].shape[1:3]
-        return self.head.losses(
-            outputs,
-            stack_targets(words, batch.image_sizes, shape, self.device),
-            stack_targets(chars, char_sizes, shape, self.device),
-        )
+        word_targets = stack_targets(words, batch.image_sizes, shape, self.device)
+        losses = self.head.losses(outputs, word_targets, stack_targets(chars, char_sizes, shape, self.device))
+        return losses if found is None else losses | box_losses("finder", found, word_targets, _NEGATIVE_RATIO)

@@ -37,8 +37,8 @@ class TorchNetwork:
     @torch.no_grad()
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
         batch = torch.from_numpy(images).to(self.model.device).permute(0, 3, 1, 2)
-        features = self.model.features(batch.flip(1) if self.model.input_format == "RGB" else batch)
-        dense = self.model.head(features, None if characters else 0)
+        batch = batch.flip(1) if self.model.input_format == "RGB" else batch
+        dense = self.model.head(self.model.features(batch)) if characters else {"words": self.model.find(batch)}
         return [
             select_cells({name: output[index].float() for name, output in dense.items()}, _to_numpy)
             for index in range(len(images))

@@ -7,10 +7,10 @@ A row of W pixels gives T = W / FRAME frames, each with C classes (`text.classes
 """
 
 from collections.abc import Sequence
+from itertools import chain
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.layers import Conv2d, get_norm
 from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -19,7 +19,7 @@ from ..data.line_mix import widest_alphabet
 from ..errors import InputError
 from ..text.alphabet import Alphabet
 from ..text.classes import BLANK, LineClasses
-from .layers import conv_block
+from .layers import Residual, conv_block
 
 _STAGE_WIDTHS = (64, 128)
 _GREY_MEAN, _GREY_DEVIATION = 116, 58  # ImageNet's
@@ -29,39 +29,29 @@ _BOX_WEIGHT = 0.25
 _MISPLACED = 6  # nats; not endless, since a narrow character may own no frame
 
 
-class Residual(nn.Module):
-    """It starts as the identity, so that a trained reader can be made deeper."""
-
-    def __init__(self, width: int, kernel: tuple[int, int], norm: str, dilation: int = 1) -> None:
-        super().__init__()
-        self.first = conv_block(width, width, norm, kernel, dilation=dilation)
-        padding = tuple(side // 2 for side in kernel)
-        self.second = Conv2d(width, width, kernel, padding=padding, bias=False, norm=get_norm(norm, width))
-        nn.init.zeros_(self.second.norm.weight)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return F.relu_(features + self.second(self.first(features)))
-
-
 class LineNetwork(nn.Module):
     """A ResNet's first stages, which keep their resolution along the line, and then convolutions along it alone.
 
     Args:
+        blocks: residual blocks in each of the two stages.
         width: channels along the line.
         dilations: a residual block along the line for each.
         freeze_at: how many of the stem and the two stages are not trained, as in detectron2's ResNet.
     """
 
-    def __init__(self, alphabet: Alphabet, width: int, dilations: Sequence[int], norm: str, freeze_at: int) -> None:
+    def __init__(
+        self, alphabet: Alphabet, blocks: Sequence[int], width: int, dilations: Sequence[int], norm: str, freeze_at: int
+    ) -> None:
         super().__init__()
         self.alphabet = alphabet
         fine, coarse = _STAGE_WIDTHS
         self.stem = BasicStem(1, fine, norm)
-        self.res2 = nn.Sequential(BasicBlock(fine, fine, norm=norm))
-        self.res3 = nn.Sequential(BasicBlock(fine, coarse, stride=(2, 1), norm=norm))
+        self.res2 = nn.Sequential(*(BasicBlock(fine, fine, norm=norm) for _ in range(blocks[0])))
+        rest = [BasicBlock(coarse, coarse, norm=norm) for _ in range(blocks[1] - 1)]
+        self.res3 = nn.Sequential(BasicBlock(fine, coarse, stride=(2, 1), norm=norm), *rest)
         # Dilated where a ResNet has its stride, so that a ResNet's weights mean the same here.
         self.res3[0].conv2.dilation = self.res3[0].conv2.padding = (1, 2)
-        for block in (self.stem, *self.res2, *self.res3)[:freeze_at]:
+        for block in chain(*([self.stem], self.res2, self.res3)[:freeze_at]):
             block.freeze()
         self.collapse = conv_block(coarse, width, norm, (4, 1), (4, 1))
         self.along = nn.Sequential(*(Residual(width, (1, 3), norm, dilation) for dilation in dilations))
@@ -105,7 +95,12 @@ def build_line_network(cfg: CfgNode) -> LineNetwork | None:
             raise InputError("MODEL.CHARNET.LINES.ALONE needs a line network, but LINES.DILATIONS is empty")
         return None
     return LineNetwork(
-        widest_alphabet(model), model.LINES.WIDTH, model.LINES.DILATIONS, model.NORM, model.LINES.FREEZE_AT
+        widest_alphabet(model),
+        model.LINES.BLOCKS,
+        model.LINES.WIDTH,
+        model.LINES.DILATIONS,
+        model.NORM,
+        model.LINES.FREEZE_AT,
     )
 
 
@@ -113,7 +108,7 @@ def sequence_loss(logits: Tensor, spans: Tensor, labels: Tensor, owners: Tensor)
     """CTC for each character, in which a character must be given within its own box, where that is known."""
     starts, frame_counts, lengths = spans.T
     frames = torch.arange(len(logits), device=logits.device)
-    crops = (frames[:, None] >= starts[1:]).sum(1)
+    crops = torch.bucketize(frames, starts[1:].contiguous(), right=True)
     # Only the classes of each frame's own text are taken, since CTC is slow over hundreds.
     own = labels[crops]
     chosen = logits.log_softmax(1).gather(1, own.flatten(1)).view(own.shape)

@@ -1,7 +1,7 @@
 """Writes a trained CharNet as ONNX, in float32 or int8.
 
 The input "image" is uint8 BGR of (batch, height, width, 3); the outputs are the head's (modeling/head.py).
-A model with a line context has a further output: the word branch without it, which is cheaper.
+A further output has the words more cheaply: from the finder, or else from the word branch without its line context.
 A line network takes the top of the first channel as its row of crops, and adds two outputs (modeling/lines.py).
 """
 
@@ -33,9 +33,12 @@ class _Dense(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         channels = image.permute(0, 3, 1, 2)
-        features = self.model.features(channels.flip(1) if self.model.input_format == "RGB" else channels)
+        channels = channels.flip(1) if self.model.input_format == "RGB" else channels
+        features = self.model.features(channels)
         outputs = list(self.model.head(features).values())
-        if self.model.head.context is not None:
+        if self.model.finder:
+            outputs.append(self.model.find(channels))
+        elif self.model.head.context is not None:
             outputs.append(self.model.head(features, 0)["words"])
         return tuple(outputs)
 
@@ -58,7 +61,7 @@ def export_model(
 ) -> None:
     """The convolutions become int8 with `calibration`, BGR training pictures of one size, and `rows` of crops."""
     names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
-    if model.head.context is not None:
+    if model.finder or model.head.context is not None:
         names.append(FIRST_PASS)
     example = torch.zeros(
         1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8, device=model.device

@@ -45,7 +45,7 @@ def test_any_case_accepts_the_other_case():
 
 
 def test_another_alphabet_keeps_the_classes_that_it_shares():
-    old, new = (LineNetwork(Alphabet(symbols), 16, [1], "BN", 0).eval() for symbols in ("aéРx", "Pzé"))
+    old, new = (LineNetwork(Alphabet(symbols), [1, 1], 16, [1], "BN", 0).eval() for symbols in ("aéРx", "Pzé"))
     new.load_state_dict(old.state_dict() | {"parts": new.parts_from(old.parts.data, old.alphabet)})
     row = torch.rand(1, 1, 32, 16) * 255
     torch.testing.assert_close(new(row)[0][..., [0, 1, 2, 3, 5]], old(row)[0][..., [0, 1, 2, 5, 4]])
