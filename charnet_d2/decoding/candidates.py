@@ -41,9 +41,11 @@ class Candidate:
         count = len(self.polygon)
         return replace(self, polygon=points[:count], quads=points[count:].reshape(-1, 4, 2))
 
-    def to_word(self) -> Word:
-        chars = map(Character, self.text.replace(" ", ""), self.quads, self.char_scores.tolist())
-        return Word(self.text, self.polygon, self.score, tuple(chars))
+    def to_word(self, text: str | None = None) -> Word:
+        """`text` is its own text in other, look-alike letters."""
+        text = text or self.text
+        chars = map(Character, text.replace(" ", ""), self.quads, self.char_scores.tolist())
+        return Word(text, self.polygon, self.score, tuple(chars))
 
 
 def read_words(

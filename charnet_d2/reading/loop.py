@@ -11,6 +11,7 @@ from ..decoding.candidates import Candidate
 from ..decoding.correction import correct
 from ..decoding.lexicon import Lexicon
 from ..text.results import Word, in_reading_order
+from ..text.vocabulary import settle_scripts
 from .character_reader import CharacterReader
 from .crop_reader import CropReader, Proposal
 from .first_pass import first_pass
@@ -99,7 +100,11 @@ class ReadingLoop:
             symbols = (self.reader if self.settings.looks else self.network).alphabet.symbols
             read = {word: fixed for word in candidates if (fixed := self._corrected(word, lexicon, symbols))}
         unread = (w.polygon for w in detected if w not in read and (w.foreign or w.detection >= _SURELY_TEXT))
-        return Found(in_reading_order(word.to_word() for word in read.values()), detections, tuple(unread))
+        texts = [word.text for word in read.values()]
+        if lexicon is None:  # An entry is given as it was written.
+            texts = settle_scripts(texts, self.reader.alphabet.symbols)
+        words = (word.to_word(text) for word, text in zip(read.values(), texts, strict=True))
+        return Found(in_reading_order(words), detections, tuple(unread))
 
     def _is_legible(self, word: Candidate) -> bool:
         return bool(word.text) and not word.foreign and word.fair_score >= self.settings.text_threshold

@@ -6,8 +6,10 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
+from typing import Any
 from weakref import WeakSet
 
+import cv2
 import numpy as np
 
 from ..decoding.maps import Maps, select_cells
@@ -60,17 +62,29 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_end_idle_threads, after_in_child=_abandon_inherited)
 
 
+class _Graph:
+    """The part of a model that gives some of its outputs. It is compiled on first use, since few settings use all."""
+
+    def __init__(self, graph: openvino.Model, source: bytes, options: dict[str, Any]) -> None:
+        self._compiled = cache(lambda: compile_cached(_core(), graph, source, options))
+        self._compiling, self._caller = threading.Lock(), threading.local()
+
+    def __call__(self, images: np.ndarray) -> list[np.ndarray]:
+        if not hasattr(self._caller, "request"):  # The outputs are views of a request's own memory.
+            with self._compiling:
+                self._caller.request = self._compiled().create_infer_request()
+        return list(self._caller.request.infer(images, share_inputs=True, share_outputs=True).values())
+
+
 class _ExportedLines:
     """A `reading.network.LineNetwork`."""
 
-    def __init__(self, model: openvino.CompiledModel, symbols: str) -> None:
-        self._model, self.alphabet, self._caller = model, Alphabet(symbols), threading.local()
+    def __init__(self, graph: _Graph, alphabet: Alphabet) -> None:
+        self._graph, self.alphabet = graph, alphabet
 
     def frames(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if not hasattr(self._caller, "request"):
-            self._caller.request = self._model.create_infer_request()
-        outputs = self._caller.request.infer(row[None, ..., None].repeat(3, 3), share_inputs=True, share_outputs=True)
-        return outputs[0][0], outputs[1][0]
+        (probabilities,), (boxes,) = self._graph(cv2.merge([row] * 3)[None])
+        return probabilities, boxes
 
 
 class ExportedNetwork:
@@ -96,19 +110,17 @@ class ExportedNetwork:
         self.size_multiple: int = metadata["size_multiple"]
         self.reading = ReadingSettings(**metadata["reading"])
         outputs = {name: output for output in model.outputs for name in output.get_names()}
-        wanted = [outputs.get(FIRST_PASS, outputs["words"])], [outputs[name] for name in OUTPUTS if name in outputs]
-        graphs = (openvino.Model(chosen, model.get_parameters()) for chosen in wanted)
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
-        self._models = [compile_cached(_core(), graph, source, options) for graph in graphs]
-        self._caller = threading.local()
-        self.lines = None
-        if "line_alphabet" in metadata:
-            graph = openvino.Model([outputs[name] for name in LINE_OUTPUTS], model.get_parameters())
-            self.lines = _ExportedLines(_core().compile_model(graph, "CPU", options), metadata["line_alphabet"])
+
+        def graph(*names: str) -> _Graph:
+            chosen = [outputs[name] for name in names if name in outputs]
+            return _Graph(openvino.Model(chosen, model.get_parameters()), source, options)
+
+        self._words, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
+        symbols = metadata.get("line_alphabet")
+        self.lines = _ExportedLines(graph(*LINE_OUTPUTS), Alphabet(symbols)) if symbols else None
         _networks.add(self)
 
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
-        if not hasattr(self._caller, "requests"):  # The outputs are views of a request's own memory.
-            self._caller.requests = [model.create_infer_request() for model in self._models]
-        outputs = self._caller.requests[characters].infer(images, share_inputs=True, share_outputs=True)
-        return [select_cells(dict(zip(OUTPUTS, one, strict=False))) for one in zip(*outputs.values(), strict=True)]
+        outputs = (self._whole if characters else self._words)(images)
+        return [select_cells(dict(zip(OUTPUTS, one, strict=False))) for one in zip(*outputs, strict=True)]
