@@ -1,7 +1,6 @@
 """Add character boxes to word labels or, for pictures without labels, keep what is surely read as their labels.
 
-Examples: charnet label photos/Label.txt --output characters.jsonl
-          charnet label photos/ --second other_reader.jsonl --output model_labelled.jsonl
+Example: charnet label photos/Label.txt --output characters.jsonl
 """
 
 import argparse

@@ -45,8 +45,9 @@ def find_spans(frames: np.ndarray, leaders: str) -> Iterator[Span]:
     misses = np.multiply.reduceat(np.append(1 - frames[:, SPACE], 1), edges.ravel())[::2] if len(edges) else edges[:, 0]
     gaps = list(zip((edges.sum(1) // 2).tolist(), misses.tolist(), strict=True))
     cuts = {0, len(frames), *(middle for middle, miss in gaps if miss < 0.5)}
-    unread = f"{chr(UNREAD)}(?:[{chr(BLANK)}{chr(SPACE)}]*{chr(UNREAD)})*"
-    rows = (f"{mark}+(?:{chr(BLANK)}+{mark}+){{{_LEADER - 1},}}" for mark in map(re.escape, leaders))
+    gap = f"[{chr(BLANK)}{chr(SPACE)}]"
+    unread = f"{chr(UNREAD)}(?:{gap}*{chr(UNREAD)})*"
+    rows = (f"{mark}+(?:{gap}+{mark}+){{{_LEADER - 1},}}" for mark in map(re.escape, leaders))
     for run in re.finditer("|".join([unread, *rows]), best.astype("<u4").tobytes().decode("utf-32-le")):
         cuts = {cut for cut in cuts if not run.start() < cut < run.end()} | set(run.span())
     for start, end in pairwise(sorted(cuts)):

@@ -17,7 +17,7 @@ from .settings import ReadingSettings
 
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
-_FURTHER = 3  # heights by which a word that was cut short is lengthened in each round
+_FURTHER = 3  # the least heights by which a word that was cut short is lengthened in each round
 _WORTH_FOLLOWING, _WORTH_FITTING = 0.5, 0.2  # Below these scores, a cut word and an arc are mostly clutter.
 _SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
 _MISSED_CHARACTERS = 1.1  # An unsure word tends to be short, so its crop is widened for more.
@@ -66,7 +66,8 @@ def lengthened(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """A word that ran into the edge of its crop."""
     for word in candidates:
         if any(word.cut_short) and word.score >= _WORTH_FOLLOWING:
-            yield Proposal(lengthen(word.polygon, *(_FURTHER * cut for cut in word.cut_short)), (word,))
+            further = max(_FURTHER, len(word.text) / 2)  # A long token, such as an address, about doubles.
+            yield Proposal(lengthen(word.polygon, *(further * cut for cut in word.cut_short)), (word,))
 
 
 def along_arcs(candidates: Sequence[Candidate]) -> Iterator[Proposal]:

@@ -115,7 +115,7 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     assert main(["export", LITE, "--output", str(tmp_path / "int8.onnx"), "--int8", str(tmp_path / "run.yaml")]) == 0
     assert (tmp_path / "int8.onnx").stat().st_size < 5e6
     network = TextSpotter(tmp_path / "int8.onnx").loop.network
-    for model, predictors in zip(network._models, (2, 4), strict=True):
+    for model, predictors in ((network._words._compiled(), 2), (network._whole._compiled(), 4)):
         layers = (op.get_rt_info() for op in model.get_runtime_model().get_ops())
         kinds = [(layer["layerType"].astype(str), layer["runtimePrecision"].astype(str)) for layer in layers]
         assert kinds.count(("Convolution", "f32")) == predictors
