@@ -23,7 +23,8 @@ model: $(READY)
 		$(TRAIN) configs/lite_continued.yaml OUTPUT_DIR output/lite_$$round \
 			MODEL.WEIGHTS output/lite_$$((round - 1))/model_final.safetensors $(OPTS) || exit; \
 	done
-	$(BIN)/python tools/embed_weights.py output/lite_$(ROUNDS)/model_final.safetensors
+	$(TRAIN) configs/lite_lines.yaml MODEL.WEIGHTS output/lite_$(ROUNDS)/model_final.safetensors $(OPTS)
+	$(BIN)/python tools/embed_weights.py output/lite_lines/model_final.safetensors
 
 $(READY): environment.yml setup.py
 	python3 tools/create_env.py

@@ -5,7 +5,7 @@ MODEL:
   CHARNET:
     READING:
       SPLIT_AT_GAPS: false  # Your labels may hold several words each.
-      SPELLING_WEIGHT: 0.0  # 0.4 helps if your text is mostly English.
+      SPELLING_WEIGHT: 0.0  # 0.6 helps if your text is mostly words.
       TEXT_THRESHOLD: 0.5  # Scores are lower without spelling.
 SYNTH:
   WORD_SHARE: 0.5

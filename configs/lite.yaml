@@ -1,4 +1,4 @@
-# The embedded model with its weights, for inference and --eval-only. lite_from_imagenet.yaml trained it.
+# The embedded model with its weights, for inference and --eval-only. docs/model_card.md has its recipe.
 _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: charnet://lite

@@ -1,4 +1,4 @@
-# A further round of training for the embedded model, from its own weights.
+# A further round of training for the embedded model's backbone and head, from their own weights. It drops the line network.
 _BASE_: lite_from_imagenet.yaml
 MODEL:
   WEIGHTS: charnet://lite

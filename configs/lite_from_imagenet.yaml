@@ -1,7 +1,10 @@
-# The recipe of the embedded model. docs/model_card.md says what $CHARNET_SYNTH holds.
+# The first round of the embedded model's backbone and head. docs/model_card.md says what $CHARNET_SYNTH holds.
 _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: timm://resnet18.a1_in1k
+  CHARNET:
+    LINES:
+      DILATIONS: []
 DATASETS:
   TRAIN: [icdar2015_train]
   TEST: [icdar2015_val]

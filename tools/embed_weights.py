@@ -1,6 +1,6 @@
 """Make trained weights the embedded model: half-precision safetensors, and int8 ONNX.
 
-Example: python tools/embed_weights.py output/lite_from_imagenet/model_final.safetensors
+Example: python tools/embed_weights.py output/lite_lines/model_final.safetensors
 """
 
 import argparse
@@ -11,7 +11,7 @@ from charnet_d2.commands import cli
 from charnet_d2.config import get_config
 from charnet_d2.engine.weights import describe, read_weights, save_weights
 
-RECIPE = Path(__file__).resolve().parents[1] / "configs/lite_from_imagenet.yaml"
+RECIPE = Path(__file__).resolve().parents[1] / "configs/lite_lines.yaml"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

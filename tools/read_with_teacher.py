@@ -1,7 +1,9 @@
-"""Read pictures with RapidOCR, and write its lines as our JSON Lines: the second reader of `charnet label`.
+"""Read pictures with RapidOCR, and write its lines as our JSON Lines: model-made labels to train the line network on.
+
+Lines that it is not sure of are marked ###. The file also serves as the second reader of `charnet label`.
 
 It needs an environment of its own, with `pip install rapidocr==3.10.0 openvino`, and not this package.
-Example: python tools/read_with_teacher.py material/real/receipts --output material/real/receipts/teacher.jsonl
+Example: python tools/read_with_teacher.py material/receipts --output material/receipts/teacher.jsonl
 """
 
 import argparse
@@ -13,8 +15,11 @@ from typing import Any
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
+import numpy as np
 from rapidocr import EngineType, RapidOCR
 
+_SURE = 0.96
+_LOOSE_ENDS, _LOOSE_SIDES = 0.1, 0.09  # in heights, by which its boxes are roomier than ours
 _SETTINGS = {
     "Global.use_cls": False,
     "Global.log_level": "error",
@@ -31,8 +36,14 @@ def read_pages(pictures: list[Path], folder: Path) -> Iterator[dict[str, Any]]:
     for picture in pictures:
         found = teacher(picture)
         lines = zip(found.txts, found.scores, found.boxes, strict=True) if getattr(found, "txts", None) else ()
-        words = [{"text": text, "score": float(score), "polygon": box.tolist()} for text, score, box in lines]
-        yield {"file": os.path.relpath(picture, folder), "words": [word for word in words if word["text"].strip()]}
+        words = [{"text": text if score >= _SURE else "###", "polygon": _tightened(box)} for text, score, box in lines]
+        yield {"file": os.path.relpath(picture, folder), "words": words}
+
+
+def _tightened(box: np.ndarray) -> list[list[float]]:
+    along, down = box[1] - box[0], box[3] - box[0]
+    inward = _LOOSE_ENDS * along * np.linalg.norm(down) / max(np.linalg.norm(along), 1), _LOOSE_SIDES * down
+    return (box + np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) @ inward).tolist()
 
 
 if __name__ == "__main__":

@@ -241,7 +241,7 @@ def _register(name: str, loader: _Loader) -> None:
 
 
 def _register_path(name: str) -> None:
-    labels, *options = re.split(r"\s*,\s*(images|format)\s*=\s*", name)
+    labels, *options = re.split(r"\s*,\s*(images|format)\s*=\s*", os.path.expandvars(name))
     if not labels or not os.path.exists(Path(labels).expanduser()):
         near = difflib.get_close_matches(labels, DatasetCatalog.list())
         hint = f"did you mean {' or '.join(near)}?" if near else f"built in are {', '.join(BUILTIN_DATASETS)}"

@@ -46,7 +46,7 @@ def find_spans(frames: np.ndarray, leaders: str) -> Iterator[Span]:
     gaps = list(zip((edges.sum(1) // 2).tolist(), misses.tolist(), strict=True))
     cuts = {0, len(frames), *(middle for middle, miss in gaps if miss < 0.5)}
     gap = f"[{chr(BLANK)}{chr(SPACE)}]"
-    unread = f"{chr(UNREAD)}(?:{gap}*{chr(UNREAD)})*"
+    unread = f"(?<!{gap})(?:{gap}*{chr(UNREAD)})+{gap}*"  # It may be given at one end of its text alone.
     rows = (f"{mark}+(?:{gap}+{mark}+){{{_LEADER - 1},}}" for mark in map(re.escape, leaders))
     for run in re.finditer("|".join([unread, *rows]), best.astype("<u4").tobytes().decode("utf-32-le")):
         cuts = {cut for cut in cuts if not run.start() < cut < run.end()} | set(run.span())

@@ -50,12 +50,16 @@ class AtomicCheckpointer(Checkpointer):
 
 
 def load_weights(model: nn.Module, weights: Weights) -> None:
-    """Load weights that must fit the model exactly, alphabet included."""
+    """Load weights that must fit the model, alphabet included."""
     if weights.settings.get("MODEL.CHARNET.ALPHABET", model.alphabet.symbols) != model.alphabet.symbols:
         raise InputError(f"{weights.source}: was trained on another alphabet than MODEL.CHARNET.ALPHABET")
     if model.lines and weights.settings.get(_LINE_ALPHABET) not in (None, model.lines.alphabet.symbols):
         raise InputError(f"{weights.source}: was trained on another alphabet than {_LINE_ALPHABET}")
-    _load_checked(model, weights.state, weights.source)
+    state = weights.state
+    if not model.lines or "lines.parts" not in state:  # Either may lack a line network, and reads without it.
+        state = {key: tensor for key, tensor in state.items() if not key.startswith("lines.")}
+        state |= model.lines.state_dict(prefix="lines.") if model.lines else {}
+    _load_checked(model, state, weights.source)
 
 
 def initialise(model: nn.Module, source: str) -> None:

@@ -32,7 +32,7 @@ class TorchNetwork:
 
     def __init__(self, model: "CharNet") -> None:
         self.model, self.alphabet, self.size_multiple = model, model.alphabet, model.size_multiple
-        self.lines = TorchLines(model.lines) if model.lines else None
+        self.lines = TorchLines(model.lines) if model.lines and model.lines.is_trained else None
 
     @torch.no_grad()
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:

@@ -62,15 +62,28 @@ class LineNetwork(nn.Module):
         self.parts = nn.Parameter(0.02 * torch.randn(self.composition.shape[1], _FRAME_WIDTH + 1))
         self.parts.data[0, -1] = 7  # Most frames are blank.
         self.box = nn.Conv2d(_FRAME_WIDTH, 4, 1)
+        self.box.bias = nn.Parameter(torch.zeros(4))
+
+    @property
+    def is_trained(self) -> bool:
+        """False after loading weights that have no line network. The character branch then reads the crops."""
+        return any(weight.any() for weight in self.box.parameters() if weight.ndim == 1)
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """`rows` is (N, 1, 32, W), of 0 to 255."""
+        frames = self.features(rows)
+        return by_frame(F.conv2d(frames, *self.classifier())), by_frame(self.box(frames))
+
+    def features(self, rows: Tensor) -> Tensor:
+        """(N, channels, 1, T)"""
         features = self.res3(self.res2(self.stem((rows.float() - _GREY_MEAN) / _GREY_DEVIATION)))
         columns = self.frames(self.along(self.collapse(features)))
-        frames = columns.permute(0, 2, 3, 1).reshape(len(rows), 1, -1, _FRAME_WIDTH).permute(0, 3, 1, 2)
+        return columns.permute(0, 2, 3, 1).reshape(rows.shape[0], 1, -1, _FRAME_WIDTH).permute(0, 3, 1, 2)
+
+    def classifier(self) -> tuple[Tensor, Tensor]:
+        """The kernel and the bias of the convolution that gives the classes."""
         weights = self.composition @ self.parts
-        logits = F.conv2d(frames, weights[:, :-1, None, None], weights[:, -1])
-        return logits[:, :, 0].transpose(1, 2).float(), self.box(frames)[:, :, 0].transpose(1, 2).float()
+        return weights[:, :-1, None, None], weights[:, -1]
 
     def parts_from(self, parts: Tensor, alphabet: Alphabet) -> Tensor:
         """Our `parts`, with those that a network for another alphabet has too taken from it."""
@@ -86,6 +99,10 @@ class LineNetwork(nn.Module):
             "loss_line_text": sequence_loss(logits, targets["spans"], targets["labels"], targets["owners"]),
             "loss_line_box": _BOX_WEIGHT * box_loss / known.sum().clamp(min=1),
         }
+
+
+def by_frame(outputs: Tensor) -> Tensor:
+    return outputs[:, :, 0].transpose(1, 2).float()
 
 
 def build_line_network(cfg: CfgNode) -> LineNetwork | None:

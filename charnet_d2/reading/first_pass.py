@@ -1,6 +1,7 @@
 """Finds candidates by passes over the whole picture, at the scales that it needs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -25,6 +26,7 @@ _SMALL_WORDS_FOR_ZOOM = 20  # With so many, more are likely where the pass saw n
 _LEAST_ZOOM = 1.2  # A pass that is larger by less finds nothing new.
 _SHRUNK = 2 / 3  # At a larger scale, print too small for the pass is hardly legible in the picture either.
 _CLOSE_UP, _CLOSE_UP_ZOOM = np.array([640, 128]), 2.5  # a few lines of a dozen words
+_INNER = np.array([0.47, 0.45])  # of its size, from its middle
 _MOST_CLOSE_UPS, _CLOSE_UP_ROUNDS = 4, 3  # A round then costs a fraction of the pass.
 
 
@@ -107,5 +109,10 @@ def _zoom(network: Network, image: np.ndarray, found: list[Candidate], settings:
         (traces,) = _run(network, [[view_of(image, close, (centre, size)) for centre in centres[seen:]]], settings)
         traces = [w for w in traces if w.detection >= settings.detection_threshold]
         traces = [w for w in traces if geo.text_height(w.polygon) * scale < _COMFORTABLE_PRINT]
-        found = select(found + traces)
+        # A word at a close-up's edge may be a piece, and must not displace the whole.
+        inner = [(np.abs(w.polygon[:, None] - centres[seen:]) < _INNER * size).all((0, 2)).any() for w in traces]
+        doubted = (replace(w, detection=settings.candidate_threshold) for w in traces)
+        found = select(
+            found + [word if whole else piece for word, piece, whole in zip(traces, doubted, inner, strict=True)]
+        )
     return found

@@ -19,10 +19,11 @@ from .settings import ReadingSettings
 
 _STRETCH = 1.15  # the middle of what it is trained on
 _MARGIN, _EXACT_MARGIN = 12, 4  # pixels at a crop's ends, for a character that the outline missed
-_EDGE = 3  # A word that ends within this many pixels of its crop's edge may go on beyond it,
+_EDGE = 6  # A word that ends within this many pixels of its crop's edge may go on beyond it,
 _CUT_DOUBT = 0.7  # so its score falls by this factor.
 _FOREIGN_DOUBT = 0.8  # Text that is upside down looks foreign too, so it is never sure.
 _OUTLINE_SHARE = 0.5  # of a word's top and bottom that the crop's outline gives; its characters give the rest
+_DETECTION_POWER = 0.2  # brings the strength of its characters to the scale of the word branch's scores
 _LEADERS = ".-_*="
 
 
@@ -68,7 +69,7 @@ class LineReader:
     ) -> list[Candidate]:
         sides = boxes * BOX_UNIT + (0, 0, CROP_HEIGHT / 2, CROP_HEIGHT / 2)
         sides[:, :2] += FRAME * (np.arange(len(sides))[:, None] + 0.5)
-        read = (self._read_span(span, frames, sides) for span in find_spans(frames, self._leaders))
+        read = (self._read_span(crop, span, frames, sides) for span in find_spans(frames, self._leaders))
         # Anything else is a neighbour that shows in the margin.
         words = [w for w in read if w and crop.margin <= w.polygon[:2, 0].mean() <= crop.width - crop.margin]
         if not exact:
@@ -78,13 +79,14 @@ class LineReader:
             replace(word, polygon=polygon, quads=quads) for word, (polygon, quads) in zip(words, placed, strict=True)
         ]
 
-    def _read_span(self, span: Span, frames: np.ndarray, sides: np.ndarray) -> Candidate | None:
+    def _read_span(self, crop: Crop, span: Span, frames: np.ndarray, sides: np.ndarray) -> Candidate | None:
         """In the crop's coordinates."""
         frames, sides = frames[span.start : span.end], sides[span.start : span.end]
         if span.foreign:
-            quads = _quads(sides[[0, -1]])
-            text = UNREAD_TEXT * max(round(2 * (quads[1, 1, 0] - quads[0, 0, 0]) / WORD_HEIGHT), 1)
-            return Candidate(_outline(quads), 1.0, text, _FOREIGN_DOUBT * float(frames[:, UNREAD].max()), foreign=True)
+            outline = crop.word_box()
+            outline[:, 0] = outline[:, 0].clip(FRAME * span.start, FRAME * span.end)
+            text = 2 * UNREAD_TEXT  # So it competes as a short word: it beats a guess, and yields to a sure reading.
+            return Candidate(outline, 1.0, text, _FOREIGN_DOUBT * float(frames[:, UNREAD].max()), foreign=True)
         spellings = search(frames)
         options = [(spelling.classes.translate(self._shapes), spelling.probability) for spelling in spellings]
         index, text, chance = choose(options, self.alphabet.symbols, self._settings.spelling_weight)
@@ -92,27 +94,33 @@ class LineReader:
             return None
         places = list(spellings[index].frames)
         peaks, quads = frames[places], _quads(sides[places])
-        peaks /= peaks[:, UNREAD + 1 :].sum(1, keepdims=True)
-        char_scores = peaks[np.arange(len(text)), list(map(ord, spellings[index].classes))]
+        strengths = peaks[np.arange(len(text)), list(map(ord, spellings[index].classes))]
+        presences = peaks[:, UNREAD + 1 :].sum(1)
         return Candidate(
-            _outline(quads), 1.0, text, chance * span.certainty, quads, char_scores, peaks[:, self._columns]
+            _outline(quads),
+            float(strengths.mean()) ** _DETECTION_POWER,
+            text,
+            chance * span.certainty,
+            quads,
+            strengths / presences,
+            peaks[:, self._columns] / presences[:, None],
         )
 
 
 def _as_found(words: list[Candidate], crop: Crop, sources: Sequence[Candidate], split: bool) -> Iterator[Candidate]:
-    """Each word is as surely text as the candidate that lay there. One of those that gave no word stays, unread."""
+    """Says which words the crop cut short. Unless they are to be `split`, those of one source are joined."""
     outlines = [crop.from_picture(source.polygon) for source in sources]
     extents = np.array([(outline[:, 0].min(), outline[:, 0].max()) for outline in outlines]).reshape(-1, 2)
     ends = np.array([word.polygon[:2, 0] for word in words]).reshape(-1, 1, 2)
     overlaps = np.minimum(ends[..., 1], extents[:, 1]) - np.maximum(ends[..., 0], extents[:, 0])
-    for owner, group in groupby(zip(overlaps.argmax(1).tolist(), words, strict=True), lambda pair: pair[0]):
+    for _, group in groupby(zip(overlaps.argmax(1).tolist(), words, strict=True), lambda pair: pair[0]):
         parts = [word for _, word in group]
         if not split and len(parts) > 1 and not any(part.foreign for part in parts):
             parts = [joined(parts, _outline(np.concatenate([part.quads for part in parts])))]
         for word in parts:
             cuts = bool(word.polygon[0, 0] < _EDGE), bool(word.polygon[1, 0] > crop.width - _EDGE)
             score = word.score * (_CUT_DOUBT if any(cuts) else 1)
-            yield replace(word, detection=sources[owner].detection, score=score, cut_short=cuts)
+            yield replace(word, score=score, cut_short=cuts)
 
 
 def _quads(sides: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from .line_reader import LineReader
 from .network import Network, constrained
 from .proposers import phrases, rounds
 from .regions import read_regions
+from .second_opinion import SecondOpinion
 from .selection import SURE, select
 from .settings import ReadingSettings
 
@@ -33,7 +34,13 @@ class Found(NamedTuple):
 
 
 def _reader_of(network: Network, settings: ReadingSettings) -> CropReader:
-    return LineReader(network.lines, settings) if network.lines else CharacterReader(network, settings)
+    if not network.lines:
+        return CharacterReader(network, settings)
+    lines = LineReader(network.lines, settings)
+    allow = "".join(symbol for symbol in settings.allow if symbol in network.alphabet)
+    if not settings.second_opinion or (settings.allow and not allow):
+        return lines
+    return SecondOpinion(lines, CharacterReader(network, replace(settings, allow=allow)))
 
 
 class ReadingLoop:
@@ -65,7 +72,7 @@ class ReadingLoop:
             return [legible[word] for word in in_reading_order(legible)]
 
         found, symbols = read_regions(self.reader, image, polygons, spot), self.reader.alphabet.symbols
-        return tuple(((lexicon and self._corrected(word, lexicon, symbols)) or word).to_word() for word in found)
+        return self._to_words([(lexicon and self._corrected(w, lexicon, symbols)) or w for w in found], lexicon)
 
     def _refine(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
         candidates = select(self._read(image, phrases(found)) if self.settings.looks else self._likely(found))
@@ -99,12 +106,14 @@ class ReadingLoop:
         else:
             symbols = (self.reader if self.settings.looks else self.network).alphabet.symbols
             read = {word: fixed for word in candidates if (fixed := self._corrected(word, lexicon, symbols))}
-        unread = (w.polygon for w in detected if w not in read and (w.foreign or w.detection >= _SURELY_TEXT))
-        texts = [word.text for word in read.values()]
+        unread = (w.polygon for w in detected if w not in read and _is_text(w))
+        return Found(in_reading_order(self._to_words(list(read.values()), lexicon)), detections, tuple(unread))
+
+    def _to_words(self, candidates: list[Candidate], lexicon: Lexicon | None) -> tuple[Word, ...]:
+        texts = [word.text for word in candidates]
         if lexicon is None:  # An entry is given as it was written.
             texts = settle_scripts(texts, self.reader.alphabet.symbols)
-        words = (word.to_word(text) for word, text in zip(read.values(), texts, strict=True))
-        return Found(in_reading_order(words), detections, tuple(unread))
+        return tuple(map(Candidate.to_word, candidates, texts))
 
     def _is_legible(self, word: Candidate) -> bool:
         return bool(word.text) and not word.foreign and word.fair_score >= self.settings.text_threshold
@@ -114,3 +123,8 @@ class ReadingLoop:
         if fixed and self.settings.allow and not set(fixed.text) <= {" ", *symbols}:
             return word if self._is_legible(word) else None
         return fixed
+
+
+def _is_text(word: Candidate) -> bool:
+    """Of an illegible detection. A row of dots is unsure only of its length."""
+    return word.foreign or (word.detection >= _SURELY_TEXT and (not word.text or any(map(str.isalnum, word.text))))

@@ -18,7 +18,7 @@ from .settings import ReadingSettings
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
 _FURTHER = 3  # the least heights by which a word that was cut short is lengthened in each round
-_WORTH_FOLLOWING, _WORTH_FITTING = 0.5, 0.2  # Below these scores, a cut word and an arc are mostly clutter.
+_WORTH_FOLLOWING, _WORTH_FITTING = 0.4, 0.1  # Below these scores, a cut word and an arc are mostly clutter.
 _SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
 _MISSED_CHARACTERS = 1.1  # An unsure word tends to be short, so its crop is widened for more.
 _DOUBTFUL = (0.05, 0.95)  # scores that other crops may still change

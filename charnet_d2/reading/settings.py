@@ -34,9 +34,11 @@ class ReadingSettings:
     looks: int = _number(0, 0, 10)
     # Then read each word that is short of certain from several crops, and keep the best candidate.
     vote: bool = False
+    # With a line network: have the character branch read the crops that it is unsure of, too.
+    second_opinion: bool = False
     # Whether a wide gap between characters on a crop parts two words. Otherwise it is a space within one.
     split_at_gaps: bool = False
-    # On crops, how much English spelling counts in settling doubtful characters; the network counts 1.
+    # On crops, how much knowing words counts in settling doubtful characters; the network counts 1.
     spelling_weight: float = _number(0.0, 0, 10)
     # The least word-branch score of a detection, and the least text score of a word that is reported.
     # The latter falls for words of over 12 characters, to stay the same per character.

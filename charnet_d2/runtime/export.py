@@ -23,6 +23,7 @@ from torch import Tensor, nn
 from ..files import write_atomically
 from ..geometry.crops import CROP_HEIGHT
 from ..modeling import CharNet
+from ..modeling.lines import LineNetwork, by_frame
 from .exported import FIRST_PASS, FORMAT_VERSION, LINE_OUTPUTS, METADATA_KEY, OUTPUTS
 
 
@@ -44,13 +45,15 @@ class _Dense(nn.Module):
 
 
 class _Lines(nn.Module):
-    def __init__(self, lines: nn.Module) -> None:
+    def __init__(self, lines: LineNetwork) -> None:
         super().__init__()
-        self.lines = lines
+        kernel, bias = (tensor.detach().clone() for tensor in lines.classifier())
+        self.lines, self.score = lines, nn.Conv2d(kernel.shape[1], len(kernel), 1)
+        self.score.weight, self.score.bias = nn.Parameter(kernel), nn.Parameter(bias)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        logits, boxes = self.lines(image[:, None, :CROP_HEIGHT, :, 0])
-        return logits.softmax(2), boxes
+        frames = self.lines.features(image[:, None, :CROP_HEIGHT, :, 0])
+        return by_frame(self.score(frames)).softmax(2), by_frame(self.lines.box(frames))
 
 
 def export_model(
@@ -75,7 +78,7 @@ def export_model(
         "size_multiple": model.size_multiple,
         "reading": asdict(model.reading),
     }
-    if model.lines:
+    if model.lines and model.lines.is_trained:
         example = example.new_zeros(1, CROP_HEIGHT, 64, 3)
         lines = _trace(_Lines(model.lines), example, LINE_OUTPUTS, ("batch", "frames"))
         _attach(graph, lines if rows is None else _quantise(lines, (row[..., None].repeat(3, 2) for row in rows)))
@@ -133,7 +136,7 @@ def _quantise(graph: onnx.ModelProto, pictures: Iterable[np.ndarray]) -> onnx.Mo
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(feeds, None)
 
-    # The box branches' outputs stay in float: eight bits are too coarse for log distances.
+    # The last layers stay in float: eight bits are too coarse for log distances and for scores.
     predictors = [node.name for node in graph.graph.node if re.search(r"/(score|box)(_\d)?/", node.name)]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")

@@ -30,6 +30,11 @@ def script_of(character: str) -> str | None:
     return script if script in SCRIPTS else None
 
 
+def without_accents(text: str) -> str:
+    """Letter for letter."""
+    return "".join(unicodedata.normalize("NFD", character)[0] for character in text)
+
+
 def in_scripts(text: str, symbols: str) -> dict[str, str]:
     """The text in each script that has all its letters, or their look-alikes, among the symbols."""
     tables = _tables(symbols).items()

@@ -5,7 +5,6 @@ It only chooses among what the network itself finds possible, and what it adds i
 
 import math
 import re
-import unicodedata
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -15,7 +14,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from .scripts import SCRIPTS, in_scripts, mostly_in_one_script
+from .scripts import SCRIPTS, in_scripts, mostly_in_one_script, without_accents
 
 TABLE = files("charnet_d2") / "weights/words.npz"
 COST_UNIT = 1 / 8  # nats
@@ -59,8 +58,7 @@ def gain(text: str) -> float:
     if word.isascii():
         return _word_gain(word)
     # It gains at least as much as without its accents, so that knowing words never removes one.
-    bare = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
-    return max(_word_gain(word), _word_gain(bare))
+    return max(_word_gain(word), _word_gain(without_accents(word)))
 
 
 def choose(spellings: Sequence[tuple[str, float]], symbols: str, weight: float) -> tuple[int, str, float]:
@@ -80,10 +78,10 @@ def choose(spellings: Sequence[tuple[str, float]], symbols: str, weight: float) 
 
 @lru_cache(maxsize=1 << 14)
 def _appraise(text: str, symbols: str, weight: float) -> tuple[str, float, float]:
-    """The text in its likeliest script, and the factors on its probability for its spelling and its case."""
+    """The text in the first script that it fits, and the factors on its probability for its spelling and its case."""
     gains = {written: gain(written) if weight else 0 for written in in_scripts(text, symbols).values()}
-    written = max(gains, key=gains.__getitem__) if gains else mostly_in_one_script(text, symbols)
-    nats = weight * min(gains[written], _MOST_GAIN) if gains else -_MIXED_SCRIPTS
+    written = next(iter(gains)) if gains else mostly_in_one_script(text, symbols)
+    nats = weight * min(max(gains.values()), _MOST_GAIN) if gains else -_MIXED_SCRIPTS
     usual_case = text in (text.lower(), text.upper(), text.capitalize(), text.title())
     return written, math.exp(nats), 1 if usual_case else math.exp(-_MIXED_CASE)
 

@@ -45,5 +45,6 @@ def test_the_stock_flop_count_covers_every_pass(model, analysis, lines):
     with FlopCounterMode(display=False) as counter:
         model(inputs)
     flops = analysis.FlopCountAnalysis(model, inputs)
-    assert flops.by_operator()["conv"] == counter.get_total_flops() // 2  # fvcore counts a multiply-add as one
-    assert (flops.by_module()["model.head.reader"] > 0) == bool(lines)
+    counted = flops.by_operator()["conv"] + flops.by_operator()["matmul"]
+    assert counted == counter.get_total_flops() // 2  # fvcore counts a multiply-add as one
+    assert (flops.by_module()["model.lines"] > 0) == bool(lines)

@@ -103,14 +103,15 @@ def test_every_config_takes_a_step_and_reads_any_size(name, tmp_path):
     model = build_model(cfg)
     optimizer = build_optimizer(cfg, model)
     build_lr_scheduler(cfg, optimizer)
-    before = model.head.words.score.bias.item()
+    bias = model.lines.box.bias if model.lines_alone else model.head.words.score.bias
+    before = bias[0].item()
     loss = sum(model([mapped(cfg, tmp_path)]).values())
     loss.backward()
     assert loss.isfinite()
     # DistributedDataParallel fails on a parameter that the loss does not reach.
     assert all(weight.grad is not None for weight in model.parameters() if weight.requires_grad)
     optimizer.step()
-    assert model.head.words.score.bias.item() != before
+    assert bias[0].item() != before
     assert model.eval()([{"image": torch.zeros(3, 13, 21)}])[0]["instances"].image_size == (13, 21)
 
 

@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from random import Random
 
+import matplotlib
 import numpy as np
 import pytest
 import shapely
 from pictures import SIGN, assert_words, bgr, draw_arc, draw_lines, turn
-from PIL import ImageFont
+from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
 
 from charnet_d2 import InputError, Page, TextSpotter, Word
@@ -164,3 +166,13 @@ def test_threads_share_a_spotter(spotter):
     assert len(set(alone)) == len(texts)
     with ThreadPoolExecutor(4) as pool:
         assert [page.to_json() for page in pool.map(spotter, images)] == alone
+
+
+@pytest.mark.parametrize("text", ["Größe Crème", "Łódź Příliš", "Свежий хлеб", "Καλημέρα κόσμε", "£8.95 12,50 €"])
+def test_europes_alphabets_need_no_option(spotter, text):
+    image = Image.new("RGB", (560, 110), "white")
+    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 40)
+    ImageDraw.Draw(image).text((30, 30), text, "black", font)
+    page = spotter(image)
+    assert page.text == text
+    assert [char.text for word in page for char in word.chars] == list(text.replace(" ", ""))
