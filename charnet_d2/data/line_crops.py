@@ -1,7 +1,7 @@
 """Training crops for the line network: cut from a line's picture as loosely as a finder would, and laid in a row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from random import Random
 
@@ -34,6 +34,7 @@ class LineCrop:
 
 
 def cut_line(line: LinePicture, rng: Random) -> LineCrop:
+    line = _bent(line, rng) if rng.random() < (0.08 if line.printed else 0.3) else line
     matrix, width = _window(line, rng)
     size = (width, CROP_HEIGHT)
     image = cv2.warpAffine(line.image, matrix, size, flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -54,6 +55,23 @@ def cut_line(line: LinePicture, rng: Random) -> LineCrop:
     # A character that the crop cuts through may be read or not.
     start, end = max(boxes[first, 0], 0) if first else 0, min(boxes[last - 1, 2], width) if last < len(boxes) else width
     return LineCrop(LinePicture(image, line.text[first:last], boxes[first:last], line.any_case), start, end)
+
+
+def _bent(line: LinePicture, rng: Random) -> LinePicture:
+    """As a curve that was not quite followed, or a sign that recedes."""
+    width = line.image.shape[1]
+    columns, middle = np.arange(width, dtype=np.float32), PICTURE_HEIGHT / 2
+    along = ((columns - width / 2) / max(width - 2 * MARGIN, 2 * TEXT_HEIGHT)).clip(-0.6, 0.6)
+    sag = rng.triangular(-6, 6, 0) * np.cos(along * rng.uniform(3, 8) + rng.choice((0, 0, 1.5)))
+    scale = 1 + along * rng.triangular(-0.6, 0.6, 0)
+    below = (np.arange(PICTURE_HEIGHT, dtype=np.float32)[:, None] - middle - sag) / scale
+    lean = np.gradient(sag) * rng.choice((0, 1))  # Letters stay upright, or turn with the curve.
+    image = cv2.remap(line.image, columns + lean * below, middle + below, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    if line.boxes is None:
+        return replace(line, image=image)
+    boxes, places = line.boxes.copy(), line.boxes[:, ::2].mean(1, keepdims=True).clip(0, width - 1).astype(int)
+    boxes[:, 1::2] = middle + sag[places] + (boxes[:, 1::2] - middle) * scale[places]
+    return replace(line, image=image, boxes=boxes)
 
 
 def _window(line: LinePicture, rng: Random) -> tuple[np.ndarray, int]:

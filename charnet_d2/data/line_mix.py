@@ -1,7 +1,6 @@
 """What the line network learns from: rendered lines, labelled words, and places without text."""
 
 from collections import OrderedDict
-from pathlib import Path
 from random import Random
 
 import cv2
@@ -11,37 +10,23 @@ from detectron2.config import CfgNode
 from torch import Tensor
 
 from .. import geometry as geo
-from ..errors import InputError
 from ..geometry.crops import WORD_HEIGHT, Crop
 from ..images.grey import GAP, most_contrast
-from ..synth.backgrounds import Backgrounds
-from ..synth.fonts import FontSource
 from ..synth.lines import MARGIN, PICTURE_HEIGHT, TEXT_HEIGHT, LinePicture, LineRenderer
-from ..synth.phrases import PhraseSource
-from ..synth.words import WordSource
-from ..text.alphabet import PRINTABLE_ASCII, UNKNOWN, Alphabet
+from ..text.alphabet import UNKNOWN, Alphabet
 from ..text.classes import LineClasses
 from ..text.orientation import oriented_polygon
 from ..text.results import Page
-from ..text.scripts import EUROPEAN
 from .catalog import Record, record_to_page
 from .formats import read_labelled_image
 from .line_crops import cut_line, lay_out
-from .scenes import expand_paths
+from .scenes import build_line_renderer, widest_alphabet
 
 _KEPT_LINES = 20_000  # of each kind, at about 10 kB each
 _EMPTY_SHARE = 0.1  # of the crops from labelled pictures
 _EMPTY_TRIES = 4
 _CLEARANCE = 25  # pixels between a place without text and any label
 _LEAST_DEVIATION = 18  # A plainer place is never taken for text.
-
-
-def widest_alphabet(model: CfgNode) -> Alphabet:
-    """From MODEL.CHARNET: the line network's alphabet if there is one, or else the head's."""
-    head = Alphabet.parse(model.ALPHABET)
-    if not model.LINES.DILATIONS:
-        return head
-    return Alphabet.parse(model.LINES.ALPHABET or (EUROPEAN if head.symbols == PRINTABLE_ASCII else head.symbols))
 
 
 class LineMix:
@@ -64,15 +49,7 @@ class LineMix:
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "LineMix":
         synth, alphabet = cfg.SYNTH, widest_alphabet(cfg.MODEL.CHARNET)
-        words = WordSource(Alphabet.parse(cfg.MODEL.CHARNET.ALPHABET), expand_paths(synth.WORDS))
-        languages = [path for folder in expand_paths(synth.LANGUAGES) for path in _word_lists(Path(folder))]
-        special = (expand_paths(folders) for folders in (synth.DISPLAY_FONTS, synth.FOREIGN_FONTS))
-        renderer = LineRenderer(
-            PhraseSource(alphabet, words, languages),
-            FontSource(expand_paths(synth.FONTS), synth.EXCLUDE),
-            Backgrounds(expand_paths(synth.BACKGROUNDS), synth.EXCLUDE),
-            *(FontSource(folders).fonts if folders else () for folders in special),
-        )
+        renderer = build_line_renderer(cfg)
         return cls(alphabet, renderer, cfg.INPUT.LINE_ROW, synth.LINE_SHARE, synth.LINE_REPEATS, cfg.INPUT.ANY_CASE)
 
     def row(self, record: Record, rng: Random) -> dict[str, Tensor]:
@@ -126,9 +103,3 @@ def _cut(image: np.ndarray, polygon: np.ndarray) -> np.ndarray:
     crop = Crop(polygon, stretch=1, margin=round(MARGIN / scale))
     pixels = most_contrast(crop.sample(image, height=round(PICTURE_HEIGHT / scale)))
     return cv2.resize(pixels, (round(crop.width * scale), PICTURE_HEIGHT), interpolation=cv2.INTER_CUBIC)
-
-
-def _word_lists(folder: Path) -> list[Path]:
-    if not (paths := sorted(path for path in folder.glob("*") if path.suffix.lower() in (".tsv", ".txt"))):
-        raise InputError(f"{folder}: no .tsv or .txt word lists there")
-    return paths

@@ -18,7 +18,7 @@ from detectron2.utils.file_io import PathHandler
 from torch import Tensor
 
 from ..data.checks import flatten
-from ..data.line_mix import widest_alphabet
+from ..data.scenes import widest_alphabet
 from ..errors import InputError, blame
 from ..files import write_atomically
 from ..text.alphabet import Alphabet

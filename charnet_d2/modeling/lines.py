@@ -15,7 +15,7 @@ from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..data.line_mix import widest_alphabet
+from ..data.scenes import widest_alphabet
 from ..errors import InputError
 from ..text.alphabet import Alphabet
 from ..text.classes import BLANK, LineClasses

@@ -10,7 +10,7 @@ from detectron2.config import CfgNode
 from detectron2.structures import Instances
 
 from ..data.instances import words_to_instances
-from ..data.line_mix import widest_alphabet
+from ..data.scenes import widest_alphabet
 from ..reading.loop import Found
 from ..text.alphabet import Alphabet
 from ..text.results import Word

@@ -23,6 +23,7 @@ from .phrases import PhraseSource, with_ligatures
 TEXT_HEIGHT, PICTURE_HEIGHT, MARGIN = 28, 52, 28  # a little larger than a crop, which is cut from it anew each time
 _FONT_TRIES = 60
 _LONGEST = 20  # characters
+_SCENE_KINDS = ("prose", "amount", "code", "plate", "source", "address", "leader", "display", "foreign")
 _ARABIC_LETTERS = [0xFE8F, 0xFE95, *range(0xFE99, 0xFEA9, 4), *range(0xFEB1, 0xFEED, 4), 0xFEF1]  # with four forms each
 _SYLLABLES = {  # code points of a letter, and of the marks that may follow it
     "chinese": (range(0x4E00, 0x9FA0), ()),
@@ -99,9 +100,7 @@ class LineRenderer:
         if name == "empty":
             image = self._backgrounds.sample(2 * MARGIN + rng.randint(15, 70), PICTURE_HEIGHT, printed, rng)
             return LinePicture(most_contrast(image), "", np.zeros((0, 4), np.float32))
-        while not (chosen := self._choose(name, printed and rng.random() < kind.monospaced, rng)):
-            name = "jumble" if rng.random() < 0.1 else name  # Few fonts or none may have this kind's characters.
-        drawn, font = chosen
+        name, drawn, font = self._choose(name, printed, rng)
         if name == "stacked":
             mask, boxes = _set_stacked(drawn, font, rng)
         else:
@@ -113,12 +112,33 @@ class LineRenderer:
         text, boxes = _mark_unread(text, boxes) if name == "foreign" else (text, boxes)
         return LinePicture(self._paint(ink, printed, rng), text, boxes, printed=printed)
 
-    def _choose(self, name: str, monospaced: bool, rng: Random) -> tuple[str, Font] | None:
+    def paragraph(self, length: float, count: int, printed: bool, rng: Random) -> tuple[list[list[str]], Font]:
+        """For a scene: the words of up to `count` lines of one kind, which end near `length`, and their font."""
+        (name,) = rng.choices(_SCENE_KINDS, [self._kinds[name].share ** 0.5 for name in _SCENE_KINDS])
+        name, first, font = self._choose(name, printed, rng)
+        lines, gap = [first], "" if name == "address" else " "
+        for text in (self._text(name, rng) for _ in range(3 * count)):
+            if font.covers(text) and len(lines[-1] + text) < length:
+                lines[-1] += gap + text
+            elif font.covers(text):
+                lines.append(text)
+        return [line.split() for line in lines[:count]], font
+
+    def _choose(self, name: str, printed: bool, rng: Random) -> tuple[str, str, Font]:
+        """The kind, a text and a font that has it."""
+        while not (chosen := self._try(name, printed and rng.random() < self._kinds[name].monospaced, rng)):
+            name = "jumble" if rng.random() < 0.1 else name  # Few fonts or none may have this kind's characters.
+        return name, *chosen
+
+    def _text(self, name: str, rng: Random) -> str:
         text = self._kinds[name].text(rng)[:_LONGEST].strip()
         if name == "foreign":  # often beside text that can be read
             parts = [_foreign_text(rng), text.split()[0][:6] if text.isascii() and rng.random() < 0.3 else ""]
             text = rng.choice(("", " ")).join(rng.sample(parts, 2)).strip()
-        text = text.upper().split()[0][:7] if name == "stacked" else text
+        return text.upper().split()[0][:7] if name == "stacked" else text
+
+    def _try(self, name: str, monospaced: bool, rng: Random) -> tuple[str, Font] | None:
+        text = self._text(name, rng)
         for _ in range(_FONT_TRIES):
             special = {"display": self._displays, "foreign": self._foreign}.get(name)
             font = rng.choice(special) if special else self._fonts.sample(18, monospaced, rng)
@@ -192,7 +212,7 @@ def _with_unlit_segments(mask: np.ndarray, boxes: np.ndarray, text: str, font: F
 
 
 def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) -> tuple[np.ndarray, np.ndarray]:
-    """The ink at the picture's size, at times bent, or between pieces of other lines."""
+    """The ink at the picture's size, at times between pieces of other lines."""
     (left, top), bottom = boxes[:, :2].min(0), boxes[:, 3].max()
     scale = TEXT_HEIGHT / max(bottom - top, 1)
     squeeze = math.exp(rng.triangular(-0.4, 0.2, 0) if printed else rng.triangular(-0.6, 0.25, -0.05))
@@ -213,12 +233,6 @@ def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) ->
         if rng.random() < 0.3:
             other = np.roll(line, rng.randrange(shape[0]), 1)
             ink = cv2.max(ink, shifted(other, 0, side * round(TEXT_HEIGHT * rng.uniform(0.95, 1.3))))
-    if not printed and rng.random() < 0.12:
-        columns = np.arange(shape[0], dtype=np.float32)
-        sag = rng.uniform(-4, 4) * np.cos((columns - shape[0] / 2) * rng.uniform(3, 7) / shape[0])
-        rows = np.arange(PICTURE_HEIGHT, dtype=np.float32)[:, None] - sag
-        ink = cv2.remap(ink, np.tile(columns, (PICTURE_HEIGHT, 1)), rows, cv2.INTER_LINEAR)
-        boxes[:, 1::2] += np.interp(boxes[:, ::2].mean(1), columns, sag)[:, None]
     return ink, boxes
 
 

@@ -19,6 +19,7 @@ from . import layout, paint
 from .backgrounds import Backgrounds
 from .curves import set_curved
 from .fonts import Font, FontSource
+from .lines import LineRenderer
 from .words import WordSource
 
 _GRID = 8  # pixels per cell of the map of taken space
@@ -26,6 +27,7 @@ _FAILURES_ALLOWED = 2
 _PIXELS_PER_BLOCK = 7000
 _LEAST_CORRELATION = 0.38  # between the ink and the picture, round the edges of legible letters
 _FONT_TRIES = 2000
+_LINE_KINDS_SHARE = 0.3  # of the level blocks
 _COLUMN_GAP = 2.5  # in characters
 _SHARE_OF_CAPITALS = 6
 _CASES: list[Callable[[str], str]] = [*[str.upper] * _SHARE_OF_CAPITALS, *[str.capitalize] * 3, str.lower, str]
@@ -71,7 +73,10 @@ class _Placed:
 
 
 class Renderer:
-    """Needs no files: fonts, backgrounds and word lists each have a default."""
+    """Needs no files: fonts, backgrounds and word lists each have a default.
+
+    With `lines`, some blocks hold its kinds of text, so that a model finds all that its line network can read.
+    """
 
     def __init__(
         self,
@@ -81,7 +86,9 @@ class Renderer:
         words: Sequence[str] = (),
         exclude: Sequence[str] = (),
         style: Style | None = None,
+        lines: LineRenderer | None = None,
     ) -> None:
+        self._lines = lines
         self._fonts = FontSource(fonts, exclude)
         self._backgrounds = Backgrounds(backgrounds, exclude)
         alphabet = alphabet or Alphabet()
@@ -128,6 +135,9 @@ class Renderer:
         line_count = 1 if stacked else rng.choice(line_counts)
         line_count = max(min(line_count, int(0.4 * height / cap_height)), 1)
         length = min(rng.choice((14, 20, 30, 40) if plain else (4, 8, 8, 14, 20, 30)), 1.1 * width / cap_height)
+        if self._lines and not (curved or stacked or tabular) and rng.random() < _LINE_KINDS_SHARE:
+            lines, font = self._lines.paragraph(length, line_count, plain, rng)
+            return layout.set_lines(lines, font, rng), font
         for _ in range(_FONT_TRIES):
             font = self._fonts.sample(cap_height, plain and rng.random() < 0.35, rng)
             cases = [str.upper] if font.capitals_only or stacked else _choose_cases(font, plain, rng)
