@@ -17,7 +17,7 @@ from ..images import photometry
 from ..images.grey import GAP, normalise
 from ..images.photometry import log_uniform
 from ..synth.lines import MARGIN, PICTURE_HEIGHT, TEXT_HEIGHT, LinePicture
-from ..text.classes import BLANK, SPACE, UNREAD_TEXT, LineClasses
+from ..text.classes import BLANK, SPACE, UNREAD, UNREAD_TEXT, LineClasses
 
 ANY = -1  # a frame's owner where the characters' places are unknown
 _LENGTH_STEP = 256  # Few lengths, since torch prepares its kernels anew for each.
@@ -43,9 +43,10 @@ def cut_line(line: LinePicture, rng: Random) -> LineCrop:
         start, end = matrix[0] @ [[MARGIN, line.image.shape[1] - MARGIN], [PICTURE_HEIGHT / 2] * 2, [1, 1]]
         kept = LinePicture(image, line.text, None, line.any_case, line.any_spaces)
         return LineCrop(kept, max(start - _SLACK, 0), min(end + _SLACK, width))
-    if sum(map(str.isalpha, line.text)) > 3 and rng.random() < 0.015:  # so that the loop knows to turn it over
-        return LineCrop(LinePicture(cv2.flip(image, -1), UNREAD_TEXT), 0, width)
     boxes = _move_boxes(line.boxes, matrix)
+    if sum(map(str.isalpha, line.text)) > 3 and rng.random() < 0.015:  # so that the loop knows to turn it over
+        turned = np.hstack([size - boxes[:, 2:].max(0), size - boxes[:, :2].min(0)])
+        return LineCrop(LinePicture(cv2.flip(image, -1), UNREAD_TEXT, turned[None]), 0, width)
     shown = np.flatnonzero(
         (boxes[:, 0] > -2) & (boxes[:, 2] < width + 2) & np.array([c != " " for c in line.text], bool)
     )
@@ -148,7 +149,7 @@ def lay_out(crops: Sequence[LineCrop], classes: LineClasses) -> dict[str, Tensor
             owners[frames] = np.where(inside, numbers[owner], BLANK)
             sides = line.boxes[owner][:, [0, 2, 1, 3]] - CROP_HEIGHT / 2 * np.array([0, 0, 1, 1])
             sides[:, :2] = sides[:, :2] - centres[:, None]
-            boxed = inside & (numbers[owner] != SPACE)
+            boxed = inside & (numbers[owner] > UNREAD)
             boxes[frames[boxed]] = (sides[boxed] / BOX_UNIT).clip(-3, 3)
         left += width + GAP
     targets = {"row": row, "spans": np.array(spans), "labels": labels, "owners": owners, "boxes": boxes}

@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from ..data.scenes import widest_alphabet
 from ..errors import InputError
 from ..text.alphabet import Alphabet
-from ..text.classes import BLANK, LineClasses
+from ..text.classes import BLANK, UNREAD, LineClasses
 from .layers import Residual, conv_block
 
 _STAGE_WIDTHS = (64, 128)
@@ -131,7 +131,8 @@ def sequence_loss(logits: Tensor, spans: Tensor, labels: Tensor, owners: Tensor)
     chosen = logits.log_softmax(1).gather(1, own.flatten(1)).view(own.shape)
     numbers, owner = own[..., 0], owners[:, None]
     scores = torch.where(numbers == own[..., 1], chosen[..., 0], torch.logaddexp(*chosen.unbind(2)))
-    scores = scores - _MISPLACED * ((owner >= 0) & (owner != numbers) & (numbers != BLANK))
+    may_pause = (numbers == BLANK) & (owner != UNREAD)  # Unread text is marked from end to end.
+    scores = scores - _MISPLACED * ((owner >= 0) & (owner != numbers) & ~may_pause)
     first_alike = (labels[:, 1:, None, 0] == labels[:, None, :, 0]).int().argmax(2)
     steps = (starts + frames[: max(int(frame_counts.max()), 1), None]).clamp(max=len(logits) - 1)
     by_crop = scores.index_select(0, steps.flatten()).view(*steps.shape, -1)

@@ -80,15 +80,15 @@ class LineRenderer:
             "sign": _Kind(46, phrases.sign, 0.14, 0.4),
             "prose": _Kind(27, phrases.prose, 0.6, 0.2),
             "amount": _Kind(5, phrases.amount, 0.65, 0.45),
-            "code": _Kind(3, phrases.code, 0.8, 0.6),
+            "code": _Kind(4, phrases.code, 0.8, 0.6),
             "plate": _Kind(2, phrases.plate, 0.3, 0.2),
             "source": _Kind(2, phrases.source, 1, 0.85),
-            "address": _Kind(1.5, phrases.address, 0.9, 0.4),
+            "address": _Kind(2.5, phrases.address, 0.9, 0.4),
             "jumble": _Kind(2, phrases.jumble, 0.8, 0.1),
             "leader": _Kind(0.7, phrases.leader, 1, 0.5),
             "display": _Kind(1.2 * bool(displays), phrases.display, 0.5),
             "foreign": _Kind(4 * bool(foreign), phrases.sign, 0.4),
-            "stacked": _Kind(1, phrases.sign, 0),
+            "stacked": _Kind(1.5, phrases.sign, 0),
             "empty": _Kind(3, phrases.sign, 0.2),
         }
         self._shares = list(accumulate(kind.share for kind in self._kinds.values()))
