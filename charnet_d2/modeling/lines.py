@@ -27,6 +27,7 @@ _FRAMES_PER_COLUMN = 2  # "ll" in a narrow face needs three frames within ten pi
 _FRAME_WIDTH = 128
 _BOX_WEIGHT = 0.25
 _MISPLACED = 6  # nats; not endless, since a narrow character may own no frame
+_PAUSE = 0.5  # nats for a blank within unread text, so that it is marked from end to end
 
 
 class LineNetwork(nn.Module):
@@ -131,8 +132,8 @@ def sequence_loss(logits: Tensor, spans: Tensor, labels: Tensor, owners: Tensor)
     chosen = logits.log_softmax(1).gather(1, own.flatten(1)).view(own.shape)
     numbers, owner = own[..., 0], owners[:, None]
     scores = torch.where(numbers == own[..., 1], chosen[..., 0], torch.logaddexp(*chosen.unbind(2)))
-    may_pause = (numbers == BLANK) & (owner != UNREAD)  # Unread text is marked from end to end.
-    scores = scores - _MISPLACED * ((owner >= 0) & (owner != numbers) & ~may_pause)
+    costs = torch.where(numbers == BLANK, _PAUSE * (owner == UNREAD), _MISPLACED)
+    scores = scores - costs * ((owner >= 0) & (owner != numbers))
     first_alike = (labels[:, 1:, None, 0] == labels[:, None, :, 0]).int().argmax(2)
     steps = (starts + frames[: max(int(frame_counts.max()), 1), None]).clamp(max=len(logits) - 1)
     by_crop = scores.index_select(0, steps.flatten()).view(*steps.shape, -1)

@@ -18,7 +18,7 @@ from .settings import ReadingSettings
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
 _FURTHER = 3  # the least heights by which a word that was cut short is lengthened in each round
-_WORTH_FOLLOWING, _WORTH_FITTING = 0.4, 0.1  # Below these scores, a cut word and an arc are mostly clutter.
+_WORTH_FOLLOWING, _WORTH_FITTING = 0.2, 0.1  # Below these scores, a cut word and an arc are mostly clutter.
 _SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
 _MISSED_CHARACTERS = 1.1  # An unsure word tends to be short, so its crop is widened for more.
 _DOUBTFUL = (0.05, 0.95)  # scores that other crops may still change
@@ -46,9 +46,9 @@ def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
 
 
 def turned_over(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
-    """A word that runs against the other text, or is unsure and runs across it."""
+    """A word that looks foreign, runs against the other text, or is unsure and runs across it."""
     for word, alignment in zip(candidates, alignments(candidates).tolist(), strict=True):
-        if alignment < (ALIGNED if word.score < SURE else -ALIGNED):
+        if word.foreign or alignment < (ALIGNED if word.score < SURE else -ALIGNED):
             yield _retry(word, geo.turn_over(word.polygon))
 
 
@@ -65,7 +65,7 @@ def unslanted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
 def lengthened(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """A word that ran into the edge of its crop."""
     for word in candidates:
-        if any(word.cut_short) and word.score >= _WORTH_FOLLOWING:
+        if any(word.cut_short) and word.fair_score >= _WORTH_FOLLOWING:
             further = max(_FURTHER, len(word.text) / 2)  # A long token, such as an address, about doubles.
             yield Proposal(lengthen(word.polygon, *(further * cut for cut in word.cut_short)), (word,))
 

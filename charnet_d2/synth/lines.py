@@ -77,15 +77,15 @@ class LineRenderer:
         self._phrases, self._fonts, self._backgrounds = phrases, fonts, backgrounds
         self._displays, self._foreign = displays, foreign
         self._kinds = {
-            "sign": _Kind(46, phrases.sign, 0.14, 0.4),
-            "prose": _Kind(27, phrases.prose, 0.6, 0.2),
+            "sign": _Kind(36, phrases.sign, 0.14, 0.4),
+            "prose": _Kind(38, phrases.prose, 0.65, 0.2),
             "amount": _Kind(5, phrases.amount, 0.65, 0.45),
             "code": _Kind(4, phrases.code, 0.8, 0.6),
             "plate": _Kind(2, phrases.plate, 0.3, 0.2),
             "source": _Kind(2, phrases.source, 1, 0.85),
             "address": _Kind(2.5, phrases.address, 0.9, 0.4),
             "jumble": _Kind(2, phrases.jumble, 0.8, 0.1),
-            "leader": _Kind(0.7, phrases.leader, 1, 0.5),
+            "leader": _Kind(1, phrases.leader, 1, 0.5),
             "display": _Kind(1.2 * bool(displays), phrases.display, 0.5),
             "foreign": _Kind(4 * bool(foreign), phrases.sign, 0.4),
             "stacked": _Kind(1.5, phrases.sign, 0),
@@ -213,7 +213,7 @@ def _with_unlit_segments(mask: np.ndarray, boxes: np.ndarray, text: str, font: F
 
 def _to_size(mask: np.ndarray, boxes: np.ndarray, printed: bool, rng: Random) -> tuple[np.ndarray, np.ndarray]:
     """The ink at the picture's size, at times between pieces of other lines."""
-    (left, top), bottom = boxes[:, :2].min(0), boxes[:, 3].max()
+    left, (top, bottom) = boxes[:, 0].min(), boxes[:, 1::2].mean(0)  # A phrase is cropped at its words' mean height.
     scale = TEXT_HEIGHT / max(bottom - top, 1)
     squeeze = math.exp(rng.triangular(-0.4, 0.2, 0) if printed else rng.triangular(-0.6, 0.25, -0.05))
     size = max(round(mask.shape[1] * scale * squeeze), 1), max(round(mask.shape[0] * scale), 1)

@@ -47,7 +47,20 @@ _SIGN_CASES: list[Callable[[str], str]] = [*[str.upper] * 5, *[string.capwords] 
 _AMOUNT_CASES: list[Callable[[str], str]] = [str, str.upper, string.capwords]
 _LIGATURES = {"ffi": "ﬃ", "fi": "ﬁ", "fl": "ﬂ", "ff": "ﬀ"}
 # Shares of the lists that are not alike in size or in how much they have to teach; the others have 1.
-_LIST_SHARES = {"en": 10, "vi": 6, "el": 7, "ru": 6, "uk": 2, "fr": 4, "de": 3, "es": 2, "pl": 2, "cs": 2, "tr": 2}
+_LIST_SHARES = {
+    "en": 8,
+    "ro": 2,
+    "vi": 9,
+    "el": 8,
+    "ru": 8,
+    "uk": 3,
+    "fr": 6,
+    "de": 3,
+    "es": 2,
+    "pl": 2,
+    "cs": 2,
+    "tr": 2,
+}
 
 
 class PhraseSource:
