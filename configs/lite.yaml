@@ -2,6 +2,10 @@
 _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: charnet://lite
+  CHARNET:
+    READING:
+      TEMPERATURE: 2.2
+      TEXT_THRESHOLD: 0.52
 DATASETS:
   TEST: [icdar2015_test]
 OUTPUT_DIR: output/lite

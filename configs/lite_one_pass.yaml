@@ -9,5 +9,6 @@ MODEL:
       ADAPTIVE: false
       LOOKS: 0
       SPELLING_WEIGHT: 0.0
+      TEMPERATURE: 1.0
       TEXT_THRESHOLD: 0.5
 OUTPUT_DIR: output/lite_one_pass

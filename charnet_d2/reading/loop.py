@@ -113,10 +113,16 @@ class ReadingLoop:
         texts = [word.text for word in candidates]
         if lexicon is None:  # An entry is given as it was written.
             texts = settle_scripts(texts, self.reader.alphabet.symbols)
-        return tuple(map(Candidate.to_word, candidates, texts))
+        words = (replace(word, score=self._calibrated(word.score)) for word in candidates)
+        return tuple(map(Candidate.to_word, words, texts))
 
     def _is_legible(self, word: Candidate) -> bool:
-        return bool(word.text) and not word.foreign and word.fair_score >= self.settings.text_threshold
+        is_likely = self._calibrated(word.fair_score) >= self.settings.text_threshold
+        return bool(word.text) and not word.foreign and is_likely
+
+    def _calibrated(self, score: float) -> float:
+        right, wrong = (max(chance, 0) ** (1 / self.settings.temperature) for chance in (score, 1 - score))
+        return right / (right + wrong)
 
     def _corrected(self, word: Candidate, lexicon: Lexicon, symbols: str) -> Candidate | None:
         fixed = correct(word, lexicon, symbols) if word.text and not word.foreign else None

@@ -40,6 +40,8 @@ class ReadingSettings:
     split_at_gaps: bool = False
     # On crops, how much knowing words counts in settling doubtful characters; the network counts 1.
     spelling_weight: float = _number(0.0, 0, 10)
+    # A word's odds are taken to the power of one over this, so that its score is the share of such words that is right.
+    temperature: float = _number(1.0, 0.1, 10)
     # The least word-branch score of a detection, and the least text score of a word that is reported.
     # The latter falls for words of over 12 characters, to stay the same per character.
     detection_threshold: float = _number(0.8, 0, 1)
@@ -72,7 +74,8 @@ class ReadingSettings:
         if name == "one-pass":
             single = replace(self, megapixels=[max(self.megapixels)], adaptive=False, vote=False, spelling_weight=0)
             if self.looks:  # Their own area relies on crops to enlarge small words.
-                return replace(single, looks=0, megapixels=_PAPER_AREA, max_enlargement=2, text_threshold=0.5)
+                single = replace(single, looks=0, megapixels=_PAPER_AREA, max_enlargement=2)
+                return replace(single, temperature=1, text_threshold=0.5)
             return single
         return self
 

@@ -7,13 +7,14 @@ from torch.nn import functional as F
 
 from charnet_d2.data.line_crops import ANY, LineCrop, cut_line, join_rows, lay_out
 from charnet_d2.modeling.lines import LineNetwork, sequence_loss
+from charnet_d2.synth import Renderer
 from charnet_d2.synth.backgrounds import Backgrounds
 from charnet_d2.synth.fonts import FontSource
 from charnet_d2.synth.lines import LinePicture, LineRenderer
 from charnet_d2.synth.phrases import PhraseSource
 from charnet_d2.synth.words import WordSource
 from charnet_d2.text.alphabet import Alphabet
-from charnet_d2.text.classes import LineClasses
+from charnet_d2.text.classes import UNREAD, UNREAD_TEXT, LineClasses
 from charnet_d2.text.scripts import EUROPEAN
 
 CLASSES = LineClasses(Alphabet("abcABC"))
@@ -44,6 +45,13 @@ def test_any_case_accepts_the_other_case():
     assert loss_of(logits, row_of("ab", any_case=True)) < 0.01 < 10 < loss_of(logits, row_of("ab"))
 
 
+def test_unread_text_costs_least_when_marked_from_end_to_end():
+    line = LinePicture(np.zeros((32, 20), np.uint8), UNREAD_TEXT, np.array([[0.0, 4, 20, 28]]))
+    row = lay_out([LineCrop(line, 0, 20)], CLASSES)
+    whole, once = (20.0 * F.one_hot(torch.tensor([UNREAD] * n + [0] * (12 - n)), len(CLASSES)) for n in (10, 1))
+    assert loss_of(whole, row) < 0.01 < 1 < loss_of(once, row)
+
+
 def test_another_alphabet_keeps_the_classes_that_it_shares():
     old, new = (LineNetwork(Alphabet(symbols), [1, 1], 16, [1], "BN", 0).eval() for symbols in ("aéРx", "Pzé"))
     new.load_state_dict(old.state_dict() | {"parts": new.parts_from(old.parts.data, old.alphabet)})
@@ -64,3 +72,11 @@ def test_rendered_lines_repeat_and_their_frames_spell_their_text():
             rest = iter(classes.encode(crop.line.text))
             assert all(owner in rest for owner in owners if owner not in (ANY, 0))
             assert crop.line.boxes[:, 1::2].mean() == pytest.approx(16, abs=7)
+
+
+def test_scenes_show_the_lines_kinds_of_text():
+    alphabet, fonts = Alphabet(EUROPEAN), FontSource([])
+    lines = LineRenderer(PhraseSource(alphabet, WordSource(Alphabet()), []), fonts, Backgrounds([]))
+    words = [word for seed in range(60) for word in Renderer(lines=lines).render(256, 256, Random(seed))[1]]
+    assert any(not word.text.isascii() for word in words)
+    assert all(len(word.chars) == len(word.text) for word in words if not word.ignored)

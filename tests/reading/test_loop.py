@@ -97,6 +97,27 @@ def test_a_word_that_was_cut_short_is_followed_to_its_end():
     assert len(batches) == 3
 
 
+def test_a_long_token_is_followed_although_its_score_is_low():
+    answers = iter([{"text": "a" * 60, "score": 0.1, "cut_short": (False, True)}, {"text": "a" * 80, "score": 0.9}])
+    found, _ = read_with(lambda _: next(answers))
+    assert [len(word.text) for word in found.words] == [80]
+
+
+def test_level_text_that_looks_foreign_is_tried_upside_down():
+    def answer(proposal):
+        is_level = proposal.polygon[0, 0] < proposal.polygon[1, 0]
+        return {"text": "??", "score": 0.8, "foreign": True} if is_level else {"text": "PARK", "score": 0.99}
+
+    assert [word.text for word in read_with(answer)[0].words] == ["PARK"]
+
+
+@pytest.mark.parametrize(("score", "reported"), [(0.9, [0.75]), (1.0, [1.0]), (0.8, [])])
+def test_the_temperature_softens_scores_before_the_threshold(score, reported):
+    reader = ScriptedReader(lambda _: {"text": "abc", "score": score})
+    found = ReadingLoop(ColourNetwork(), replace(SETTINGS, temperature=2, text_threshold=0.7), reader)(paint(WORDS[:1]))
+    assert [word.score for word in found.words] == pytest.approx(reported)
+
+
 @pytest.mark.parametrize("answer", [{"score": 0.01}, {"score": 0.99, "foreign": True}])
 def test_text_that_cannot_be_read_is_reported_as_unread(answer):
     found, _ = read_with(lambda _: {"text": "abc", **answer})
