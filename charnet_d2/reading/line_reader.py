@@ -18,8 +18,8 @@ from .network import LineNetwork, allowed_classes
 from .settings import ReadingSettings
 
 _STRETCH = 1.15  # the middle of what it is trained on
-_MARGIN, _EXACT_MARGIN = 12, 4  # pixels at a crop's ends, for a character that the outline missed
-_EDGE = 6  # A word that ends within this many pixels of its crop's edge may go on beyond it,
+_MARGIN, _EXACT_MARGIN = 16, 4  # pixels at a crop's ends, for a character that the outline missed
+_EDGE = 8  # A word that ends within this many pixels of its crop's edge may go on beyond it,
 _CUT_DOUBT = 0.7  # so its score falls by this factor.
 _FOREIGN_DOUBT = 0.8  # Text that is upside down looks foreign too, so it is never sure.
 _OUTLINE_SHARE = 0.5  # of a word's top and bottom that the crop's outline gives; its characters give the rest

@@ -23,7 +23,8 @@ COST_UNIT = 1 / 8  # nats
 _CODE_COST, _CODE_CHARACTER_COST = 5.0, 2.5
 _MOST_GAIN = 9.0
 _NUMBER_GAIN = 4.0
-_MIXED_SCRIPTS, _MIXED_CASE = 8.0, 2.0
+_MIXED_SCRIPTS = 8.0
+_MIXED_CASE_CODE, _MIXED_CASE_WORD = 2.0, 4.5  # Codes mix their cases more often than words do.
 _LATIN_PULL = 1.0  # A page's script is taken to be Latin, unless more words than this say otherwise.
 _OTHER_SCRIPTS_PULL = 0.002
 _NUMBER = re.compile(r"\d+([-.,:/]\d+)*")
@@ -83,7 +84,8 @@ def _appraise(text: str, symbols: str, weight: float) -> tuple[str, float, float
     written = next(iter(gains)) if gains else mostly_in_one_script(text, symbols)
     nats = weight * min(max(gains.values()), _MOST_GAIN) if gains else -_MIXED_SCRIPTS
     usual_case = text in (text.lower(), text.upper(), text.capitalize(), text.title())
-    return written, math.exp(nats), 1 if usual_case else math.exp(-_MIXED_CASE)
+    mixed_case = _MIXED_CASE_WORD if nats > 0 else _MIXED_CASE_CODE
+    return written, math.exp(nats), 1 if usual_case else math.exp(-mixed_case)
 
 
 def settle_scripts(texts: Iterable[str], symbols: str) -> list[str]:

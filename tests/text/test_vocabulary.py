@@ -25,6 +25,11 @@ def test_what_is_plainly_there_stays():
     assert best(("HOUSF", 0.999), ("HOUSE", 0.001)) == "HOUSF"
 
 
+def test_a_word_keeps_to_one_case_more_firmly_than_a_code():
+    assert best(("hOuse", 0.95), ("house", 0.05)) == "house"
+    assert best(("xOq7z", 0.95), ("xoq7z", 0.05)) == "xOq7z"
+
+
 def test_case_is_no_doubt():
     _, text, chance = choose([("cOw", 0.5), ("cow", 0.3), ("COW", 0.2)], EUROPEAN, 0)
     assert (text, chance) == ("cow", pytest.approx(1))
