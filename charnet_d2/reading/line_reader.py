@@ -98,7 +98,7 @@ class LineReader:
         presences = peaks[:, UNREAD + 1 :].sum(1)
         return Candidate(
             _outline(quads),
-            float(strengths.mean()) ** _DETECTION_POWER,
+            max(float(strengths.mean()), chance) ** _DETECTION_POWER,  # A lone I is spread thinly over its frames.
             text,
             chance * span.certainty,
             quads,

@@ -7,7 +7,7 @@ import shapely
 from .. import geometry as geo
 from ..text.results import IGNORED_TEXT, Page, Word
 
-SURE_ALONE = 0.95  # the least score of a word that no second reader confirms
+SURE_ALONE = 0.9  # the least score of a word that no second reader confirms
 _COVERED = 0.5  # the share of a word that must lie in the second reader's word or line
 
 
