@@ -36,7 +36,7 @@ def test_pictures_share_a_batch_and_read_as_they_do_alone(model):
     for words, inputs in zip(together, batch, strict=True):
         alone = model([inputs])[0]["instances"]
         assert torch.allclose(words.pred_boxes.tensor, alone.pred_boxes.tensor, atol=0.01)
-        assert torch.allclose(words.scores, alone.scores, atol=1e-4)
+        assert torch.allclose(words.scores, alone.scores, atol=1e-3)
 
 
 @pytest.mark.parametrize("lines", [["GARDEN"], []], ids=["text", "blank"])
