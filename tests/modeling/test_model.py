@@ -48,6 +48,8 @@ def mapped(cfg, folder, words=None):
     cfg.INPUT.TEXT_CROP.SIZE = 64
     page = Page(str(folder / "sign.png"), drawn if words is None else words)
     cfg.SYNTH.SCENE_SHARE = cfg.SYNTH.WORD_SHARE = 0.0
+    for material in ("FONTS", "DISPLAY_FONTS", "FOREIGN_FONTS", "BACKGROUNDS", "WORDS", "LANGUAGES"):
+        cfg.SYNTH[material] = []
     return TextDatasetMapper(cfg, True, mix=None)(page_to_record(page, 0))
 
 
