@@ -23,11 +23,9 @@ from .finder import Finder
 from .head import CHARNET_HEAD_REGISTRY
 from .inference import TorchNetwork, infer
 from .lines import LineNetwork, build_line_network
-from .losses import box_losses
+from .losses import NEGATIVE_RATIO, box_losses
 from .outputs import OutputFormat
 from .precision import has_fast_bfloat16
-
-_NEGATIVE_RATIO = 3.0  # the head's default
 
 
 @META_ARCH_REGISTRY.register()
@@ -110,7 +108,7 @@ class CharNet(nn.Module):
 
     @property
     def size_multiple(self) -> int:
-        return max(self.backbone.size_divisibility, self.finder.neck.size_divisibility if self.finder else STRIDE)
+        return max(self.backbone.size_divisibility, self.finder.backbone.size_divisibility if self.finder else STRIDE)
 
     @property
     def loop(self) -> ReadingLoop:
@@ -128,14 +126,14 @@ class CharNet(nn.Module):
 
     def features(self, images: Tensor) -> Tensor:
         """What the head takes, for a batch in `input_format` whose sides are multiples of `size_multiple`."""
-        (features,) = self.backbone(self._normalised(images)).values()
+        (features,) = self.backbone(self.normalised(images)).values()
         return features
 
     def find(self, images: Tensor) -> Tensor:
         """The head's `words` alone, as cheaply as this model can give them."""
-        return self.finder(self._normalised(images)) if self.finder else self.head(self.features(images), 0)["words"]
+        return self.finder(self.normalised(images)) if self.finder else self.head(self.features(images), 0)["words"]
 
-    def _normalised(self, images: Tensor) -> Tensor:
+    def normalised(self, images: Tensor) -> Tensor:
         return (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
 
     def _losses(self, batched_inputs: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
@@ -165,4 +163,4 @@ class CharNet(nn.Module):
         shape = outputs["words"].shape[1:3]
         word_targets = stack_targets(words, batch.image_sizes, shape, self.device)
         losses = self.head.losses(outputs, word_targets, stack_targets(chars, char_sizes, shape, self.device))
-        return losses if found is None else losses | box_losses("finder", found, word_targets, _NEGATIVE_RATIO)
+        return losses if found is None else losses | box_losses("finder", found, word_targets, NEGATIVE_RATIO)

@@ -20,7 +20,7 @@ from ..decoding.maps import FIELD
 from ..text.alphabet import Alphabet
 from .context import LineContext
 from .layers import conv_block
-from .losses import box_losses, field_loss, recognition_loss
+from .losses import NEGATIVE_RATIO, box_losses, field_loss, recognition_loss
 
 CHARNET_HEAD_REGISTRY = Registry("CHARNET_HEAD")
 CHARNET_HEAD_REGISTRY.__doc__ = "Heads, built as `head(cfg, input_shape)`, with the methods of CharNetHead."
@@ -75,7 +75,7 @@ class CharNetHead(nn.Module):
         norm: str = "BN",
         with_characters: bool = True,
         with_field: bool = False,
-        negative_ratio: float = 3.0,
+        negative_ratio: float = NEGATIVE_RATIO,
     ) -> None:
         super().__init__()
         self.with_characters = with_characters

@@ -7,9 +7,11 @@ from torch.nn import functional as F
 from ..data.targets import ANY_CASE, BOX, BOX_WEIGHT, LABEL, SCORE, SCORE_WEIGHT
 from ..decoding.maps import DIRECTION, LOG_DISTANCES, MAX_LOG_DISTANCE
 
+NEGATIVE_RATIO = 3.0  # hard negative cells for each positive one, by default
 _FEWEST_NEGATIVES = 256  # per picture, so that pictures without text still teach
 _SCORE_LOSS_WEIGHT = 3.0
 _CLASS_LOSS_WEIGHT = 1.5
+_PLAUSIBLE, _BACKGROUND_WEIGHT = 0.1, 0.02  # Cells that neither network scores so high are many, and easy.
 
 
 def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: float) -> dict[str, Tensor]:
@@ -22,6 +24,17 @@ def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: floa
         f"loss_{name}_iou": _mean(iou_loss(distances, boxes[:, :4]), weights),
         f"loss_{name}_edge": _mean(edge_loss(distances, boxes[:, :4]), weights),
         f"loss_{name}_angle": _mean(angle_loss(predicted[:, DIRECTION], boxes[:, 4:]), weights),
+    }
+
+
+def imitation_losses(outputs: Tensor, taught: Tensor) -> dict[str, Tensor]:
+    """How far a word map is from a teacher's, whose doubts and boxes tell more than the labels do."""
+    logits, scores = outputs[..., 0], taught[..., 0].sigmoid()
+    plausible = torch.maximum(scores, logits.detach().sigmoid()) > _PLAUSIBLE
+    misses = F.binary_cross_entropy_with_logits(logits, scores, reduction="none")
+    return {
+        "loss_taught_score": _SCORE_LOSS_WEIGHT * _mean(misses, plausible + _BACKGROUND_WEIGHT),
+        "loss_taught_box": _mean((outputs - taught)[..., 1:].abs().sum(-1), scores * (scores > _PLAUSIBLE)) / 2,
     }
 
 

@@ -116,11 +116,11 @@ class ExportedNetwork:
             chosen = [outputs[name] for name in names if name in outputs]
             return _Graph(openvino.Model(chosen, model.get_parameters()), source, options)
 
-        self._words, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
+        self.word_map, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
         symbols = metadata.get("line_alphabet")
         self.lines = _ExportedLines(graph(*LINE_OUTPUTS), Alphabet(symbols)) if symbols else None
         _networks.add(self)
 
     def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
-        outputs = (self._whole if characters else self._words)(images)
+        outputs = (self._whole if characters else self.word_map)(images)
         return [select_cells(dict(zip(OUTPUTS, one, strict=False))) for one in zip(*outputs, strict=True)]

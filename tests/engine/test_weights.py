@@ -119,7 +119,7 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     assert (tmp_path / "int8.onnx").stat().st_size < 7.5e6
     network = TextSpotter(tmp_path / "int8.onnx").loop.network
     for model, predictors in (
-        (network._words._compiled(), 2),
+        (network.word_map._compiled(), 2),
         (network._whole._compiled(), 4),
         (network.lines._graph._compiled(), 2),
     ):
@@ -137,7 +137,7 @@ def test_a_finder_is_trained_and_exported_as_the_first_pass(tmp_path):
     assert not torch.equal(trainer.live.finder.words.score.weight, before)
     export_model(model := trainer.average, tmp_path / "a.onnx")
     image = bgr(draw_lines(size=(96, 64))[0])[None]
-    (exported,) = TextSpotter(tmp_path / "a.onnx").loop.network._words(image)
+    (exported,) = TextSpotter(tmp_path / "a.onnx").loop.network.word_map(image)
     found = model.find(torch.from_numpy(image).permute(0, 3, 1, 2).flip(1))
     assert exported == pytest.approx(found.numpy(), abs=1e-3)
 
