@@ -19,6 +19,7 @@ BOX_UNIT = 8  # pixels, in which the network gives the sides of a character
 
 _LEAST_OPTION = 0.003  # A less likely class is never chosen.
 _BEAM, _BEAM_DEPTH = 16, 1e-3  # spellings kept, and the least share of the best one's probability
+_SLACK = 0.5  # A longer spelling is not tried if it would be this far below the last that is kept.
 _LEADER = 4  # so many of one mark in a row are no part of a word, as three dots are
 
 
@@ -64,27 +65,31 @@ def search(frames: np.ndarray) -> list[Spelling]:
     """The likeliest spellings of one word's frames, by a beam search that sums over each one's alignments."""
     times, classes = np.nonzero(frames[:, UNREAD + 1 :] > _LEAST_OPTION)
     classes += UNREAD + 1
-    options = zip(times.tolist(), map(chr, classes.tolist()), frames[times, classes].tolist(), strict=True)
+    chances = frames[times, classes]
+    order = np.lexsort((-chances, times))
+    options = zip(times[order].tolist(), map(chr, classes[order].tolist()), chances[order].tolist(), strict=True)
     blanks = (frames[:, BLANK] + frames[:, SPACE]).tolist()
-    # For each spelling: its probability ending in a blank, and in its last class; then its plainest frames.
+    # For each spelling, best first: its probability ending in a blank, and in its last class; then its plainest frames.
     beam: dict[str, list] = {"": [1.0, 0.0, (), 0.0]}
-    previous = -1
+    previous, hopeless = -1, _BEAM_DEPTH
     for time, group in groupby(options, itemgetter(0)):
-        choices, adjacent, previous = list(group), time == previous + 1, time
+        choices, adjacent, previous = {label: chance for _, label, chance in group}, time == previous + 1, time
+        hopeless *= _SLACK * max(blanks[time], *choices.values())
         longer = {text: [(ended + open_) * blanks[time], 0.0, *rest] for text, (ended, open_, *rest) in beam.items()}
         for text, (ended, open_, places, _) in beam.items():
-            for _, label, probability in choices:
-                extended = (ended + open_) * probability
-                if adjacent and text[-1:] == label:  # With no blank between, it is still the same character.
-                    longer[text][1] += open_ * probability
-                    extended = ended * probability
-                    if probability > longer[text][3]:
-                        longer[text][2:] = (*places[:-1], time), probability
+            if (last := text[-1:] if adjacent else "") in choices:  # With no blank between, it is the same character.
+                longer[text][1] += open_ * choices[last]
+                if choices[last] > longer[text][3]:
+                    longer[text][2:] = (*places[:-1], time), choices[last]
+            for label, probability in choices.items():
+                if (ended + open_) * probability < hopeless:  # On clutter, most of dozens of classes are.
+                    break
+                extended = (ended if label == last else ended + open_) * probability
                 entry = longer.setdefault(text + label, [0.0, 0.0, (), 0.0])
                 if extended >= entry[0] + entry[1]:
                     entry[2:] = (*places, time), probability
                 entry[1] += extended
-        ranked = sorted(longer.items(), key=lambda item: item[1][0] + item[1][1], reverse=True)[:_BEAM]
-        least = _BEAM_DEPTH * sum(ranked[0][1][:2])
-        beam = {text: entry for text, entry in ranked if entry[0] + entry[1] >= least}
+        ranked = sorted(((entry[0] + entry[1], text) for text, entry in longer.items()), reverse=True)[:_BEAM]
+        hopeless = max(_BEAM_DEPTH * ranked[0][0], ranked[-1][0] * (len(ranked) == _BEAM))
+        beam = {text: longer[text] for chance, text in ranked if chance >= hopeless}
     return [Spelling(text, ended + open_, places) for text, (ended, open_, places, _) in beam.items()]

@@ -16,11 +16,11 @@ from ..files import cache_folder, write_atomically
 _MOST_FILES = 16  # a few sets of weights, each at a few numbers of threads
 
 
-def compile_cached(core: Any, graph: Any, source: bytes, options: dict[str, Any]) -> Any:
-    """`graph` is some outputs of the model that was read from `source`. A cache that fails costs only time."""
+def compile_cached(core: Any, graph: Any, digest: bytes, options: dict[str, Any]) -> Any:
+    """`graph` is some outputs of the model whose file has this `digest`. A cache that fails costs only time."""
     machine = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     outputs = [sorted(output.get_names()) for output in graph.outputs]
-    key = hashlib.sha256(source)
+    key = hashlib.sha256(digest)
     key.update(repr([core.get_versions("CPU")["CPU"].build_number, machine, outputs, options]).encode())
     name = Path("compiled", f"{key.hexdigest()}.blob")
     with suppress(OSError, RuntimeError):

@@ -1,6 +1,7 @@
 """Runs an exported ONNX model on OpenVINO, without torch."""
 
 import ctypes
+import hashlib
 import json
 import os
 import threading
@@ -65,8 +66,8 @@ if hasattr(os, "register_at_fork"):
 class _Graph:
     """The part of a model that gives some of its outputs. It is compiled on first use, since few settings use all."""
 
-    def __init__(self, graph: openvino.Model, source: bytes, options: dict[str, Any]) -> None:
-        self._compiled = cache(lambda: compile_cached(_core(), graph, source, options))
+    def __init__(self, graph: openvino.Model, digest: bytes, options: dict[str, Any]) -> None:
+        self._compiled = cache(lambda: compile_cached(_core(), graph, digest, options))
         self._compiling, self._caller = threading.Lock(), threading.local()
 
     def __call__(self, images: np.ndarray) -> list[np.ndarray]:
@@ -111,10 +112,11 @@ class ExportedNetwork:
         self.reading = ReadingSettings(**metadata["reading"])
         outputs = {name: output for output in model.outputs for name in output.get_names()}
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
+        digest = hashlib.sha256(source).digest()
 
         def graph(*names: str) -> _Graph:
             chosen = [outputs[name] for name in names if name in outputs]
-            return _Graph(openvino.Model(chosen, model.get_parameters()), source, options)
+            return _Graph(openvino.Model(chosen, model.get_parameters()), digest, options)
 
         self.word_map, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
         symbols = metadata.get("line_alphabet")
