@@ -24,7 +24,8 @@ model: $(READY)
 			MODEL.WEIGHTS output/lite_$$((round - 1))/model_final.safetensors $(OPTS) || exit; \
 	done
 	$(TRAIN) configs/lite_lines.yaml MODEL.WEIGHTS output/lite_$(ROUNDS)/model_final.safetensors $(OPTS)
-	$(BIN)/python tools/embed_weights.py output/lite_lines/model_final.safetensors
+	$(BIN)/python tools/train_finder.py MODEL.WEIGHTS output/lite_lines/model_final.safetensors $(OPTS)
+	$(BIN)/python tools/embed_weights.py output/lite_finder/model_final.safetensors
 
 $(READY): environment.yml setup.py
 	python3 tools/create_env.py

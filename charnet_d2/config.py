@@ -111,7 +111,7 @@ def _add_model(cfg: CfgNode) -> None:
     model.HEAD.NEGATIVE_RATIO = 3.0
 
     # A narrow network makes the first pass where a second look follows: its channels at stride 4, 8 and 16.
-    # Empty leaves that pass to the backbone and the head.
+    # tools/train_finder.py starts it. Without it, or with a direction field, the backbone and the head make that pass.
     model.FINDER_WIDTHS = []
 
     lines = model.LINES = CfgNode()

@@ -13,12 +13,14 @@ MODEL:
       READER_WIDTH: 96
       READER_DEPTH: 1
       CONTEXT_DILATIONS: [1, 2, 4]
+    FINDER_WIDTHS: [32, 64, 128]
     LINES:
       DILATIONS: [1, 2, 4]
     READING:
       MEGAPIXELS: [0.52]
       MAX_ENLARGEMENT: 1.5
       ADAPTIVE: true
+      FINDER: true
       LOOKS: 2
       SECOND_OPINION: true
       SPLIT_AT_GAPS: true

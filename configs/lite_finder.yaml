@@ -2,7 +2,6 @@
 _BASE_: lite_lines.yaml
 MODEL:
   CHARNET:
-    FINDER_WIDTHS: [32, 64, 128]
     LINES:
       ALONE: false
 DATASETS:

@@ -3,6 +3,7 @@ _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: timm://resnet18.a1_in1k
   CHARNET:
+    FINDER_WIDTHS: []
     LINES:
       DILATIONS: []
 DATASETS:

@@ -6,6 +6,7 @@ MODEL:
     HEAD:
       # It comes with the character branch, so it would give one arm of Table 3 a deeper word branch.
       CONTEXT_DILATIONS: []
+    FINDER_WIDTHS: []
     LINES:
       DILATIONS: []
     READING:

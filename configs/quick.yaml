@@ -13,6 +13,7 @@ MODEL:
     HEAD:
       READER_WIDTH: 64
       CONTEXT_DILATIONS: []
+    FINDER_WIDTHS: []
     LINES:
       DILATIONS: []
     READING:

@@ -65,7 +65,7 @@ class ColourNetwork:
     def __init__(self):
         self.batches = []
 
-    def maps(self, images, characters):
+    def maps(self, images, characters, finder=False):
         self.batches.append(images.shape)
         outputs = [perfect_outputs(self._words(image), image.shape[:2]) for image in images]
         return [select_cells(one if characters else {"words": one["words"]}) for one in outputs]

@@ -1,6 +1,6 @@
 """Make trained weights the embedded model: half-precision safetensors, and int8 ONNX.
 
-Example: python tools/embed_weights.py output/lite_lines/model_final.safetensors
+Example: python tools/embed_weights.py output/lite_finder/model_final.safetensors
 """
 
 import argparse

@@ -6,12 +6,13 @@ Example: python tools/train_finder.py --minutes 120 MODEL.WEIGHTS output/lite_li
 
 import argparse
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import count, islice
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 import cv2
 import torch
@@ -27,15 +28,15 @@ from charnet_d2.data.targets import word_targets
 from charnet_d2.engine.checkpointer import initialise
 from charnet_d2.engine.narrowing import narrow
 from charnet_d2.engine.solver import HeldPolynomial, build_optimizer
-from charnet_d2.engine.weights import describe, read_weights, save_weights
+from charnet_d2.engine.weights import describe, save_weights
+from charnet_d2.errors import InputError, exit_on_bad_input
 from charnet_d2.modeling import CharNet
-from charnet_d2.modeling.losses import NEGATIVE_RATIO, box_losses, imitation_losses
+from charnet_d2.modeling.losses import finder_loss
 from charnet_d2.runtime.export import export_model
 from charnet_d2.runtime.exported import ExportedNetwork
 
 CONFIG = Path(__file__).resolve().parents[1] / "configs/lite_finder.yaml"
 REPEATS, KEPT = 3, 4000  # A picture costs more to make than to learn from, so recent ones are used again.
-LABEL_WEIGHT = 0.5  # beside the teacher's 1
 SAVE_SECONDS = 240
 
 Example = Sequence[Tensor]  # a BGR picture, its word targets and the teacher's word map
@@ -68,36 +69,34 @@ def collate(model: CharNet, examples: Sequence[Example]) -> tuple[Tensor, Tensor
 
 def train_finder(cfg: CfgNode, minutes: float, first_pictures: int = 128) -> Path:
     model, folder = build_model(cfg).eval(), Path(cfg.OUTPUT_DIR)
+    if not model.finder:
+        raise InputError("the model has no finder: it needs MODEL.CHARNET.FINDER_WIDTHS, and no direction field")
     initialise(model, cfg.MODEL.WEIGHTS)
-    if not (teacher := folder / "teacher.onnx").exists():
-        export_teacher(cfg, model, teacher, first_pictures)
+    export_teacher(cfg, model, teacher := folder / "teacher.onnx", first_pictures)
     loader = DataLoader(TaughtPictures(cfg, teacher), None, num_workers=cfg.DATALOADER.NUM_WORKERS)
     fresh = ([part.clone() for part in example] for example in loader)  # Shared memory holds a file open for each.
     recent = deque(islice(fresh, first_pictures), KEPT)
-    if not any(key.startswith("finder.") for key in read_weights(cfg.MODEL.WEIGHTS).state):
+    if not model.has_finder:
         narrow(model, *collate(model, recent)[:2])
     finder, settings, rng = model.finder.train(), cfg.SOLVER, fresh_rng()
-    finder.backbone.bottom_up.stem.requires_grad_(False).eval()  # Its maps are the largest, and it has least to learn.
     optimizer, decay = build_optimizer(cfg, finder), HeldPolynomial(settings.HOLD, settings.POLY_POWER)
-    start, saved, sums = time.monotonic(), time.monotonic(), Counter[str]()
+    start, saved, losses = time.monotonic(), time.monotonic(), []
     for step in count(1):
         done = (time.monotonic() - start) / (60 * minutes)
         recent.extend(islice(fresh, max(settings.IMS_PER_BATCH // REPEATS, 1)))
         images, targets, taught = collate(model, rng.choices(recent, k=settings.IMS_PER_BATCH))
         with model.autocast():
             words = finder(images)
-        labelled, imitated = box_losses("word", words, targets, NEGATIVE_RATIO), imitation_losses(words, taught)
         optimizer.zero_grad()
-        (LABEL_WEIGHT * sum(labelled.values()) + sum(imitated.values())).backward()
+        (loss := finder_loss(words, targets, taught)).backward()
         for group in optimizer.param_groups:
             group["lr"] = settings.BASE_LR * min(step / settings.WARMUP_ITERS, 1) * decay(done)
         optimizer.step()
-        sums.update({name: loss.item() for name, loss in (labelled | imitated).items()}, steps=1)
+        losses.append(loss.item())
         if done >= 1 or time.monotonic() - saved > SAVE_SECONDS:
             save_weights(path := folder / "model_final.safetensors", model.state_dict(), describe(cfg))
-            steps, saved = sums.pop("steps"), time.monotonic()
-            print(f"{done:.0%}, step {step}:", *(f"{k} {v / steps:.3f}" for k, v in sums.items()), flush=True)
-            sums.clear()
+            print(f"{done:.0%}, step {step}: loss {fmean(losses):.3f}", flush=True)
+            saved, losses = time.monotonic(), []
         if done >= 1:
             break
     return path
@@ -109,4 +108,5 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=120, help="how long to train")
     parser.add_argument("opts", nargs=argparse.REMAINDER, help="KEY VALUE pairs that change the config")
     arguments = parser.parse_args()
-    print(train_finder(load_config(arguments.config_file, arguments.opts), arguments.minutes))
+    with exit_on_bad_input():
+        print(train_finder(load_config(arguments.config_file, arguments.opts), arguments.minutes))

@@ -17,8 +17,8 @@ from ..text.classes import BLANK, SPACE, UNREAD
 FRAME = 2  # pixels
 BOX_UNIT = 8  # pixels, in which the network gives the sides of a character
 
-_LEAST_OPTION = 0.003  # A less likely class is never chosen.
-_BEAM, _BEAM_DEPTH = 16, 1e-3  # spellings kept, and the least share of the best one's probability
+_LEAST_OPTION = 0.01  # A less likely class is never chosen.
+_BEAM, _BEAM_DEPTH = 8, 1e-3  # spellings kept, and the least share of the best one's probability
 _SLACK = 0.5  # A longer spelling is not tried if it would be this far below the last that is kept.
 _LEADER = 4  # so many of one mark in a row are no part of a word, as three dots are
 

@@ -56,9 +56,10 @@ def load_weights(model: nn.Module, weights: Weights) -> None:
     if model.lines and weights.settings.get(_LINE_ALPHABET) not in (None, model.lines.alphabet.symbols):
         raise InputError(f"{weights.source}: was trained on another alphabet than {_LINE_ALPHABET}")
     state = weights.state
-    if not model.lines or "lines.parts" not in state:  # Either may lack a line network, and reads without it.
-        state = {key: tensor for key, tensor in state.items() if not key.startswith("lines.")}
-        state |= model.lines.state_dict(prefix="lines.") if model.lines else {}
+    for prefix, part in (("lines.", model.lines), ("finder.", model.finder)):  # Either may lack it, and reads without.
+        if not part or not any(key.startswith(prefix) for key in state):
+            state = {key: tensor for key, tensor in state.items() if not key.startswith(prefix)}
+            state |= part.state_dict(prefix=prefix) if part else {}
     _load_checked(model, state, weights.source)
 
 

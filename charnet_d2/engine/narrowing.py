@@ -44,6 +44,7 @@ def narrow(model: CharNet, images: Tensor, word_targets: Tensor) -> None:
             kept = importance[_sum_of(name)].topk(layer.out_channels).indices.sort().values
             hooks.enter_context(layer.register_forward_pre_hook(partial(_fit, outputs.pop(name)[:, kept])))
         model.finder(images)  # Each layer is fitted as it is reached, so it makes up for those before it.
+    model.finder.started.fill_(1)
 
 
 def _convolutions(network: nn.Module) -> dict[str, nn.Conv2d]:

@@ -19,11 +19,11 @@ from ..reading.loop import ReadingLoop
 from ..reading.settings import ReadingSettings
 from ..text.alphabet import Alphabet
 from .backbones.neck import add_neck
-from .finder import Finder
+from .finder import Finder, build_finder
 from .head import CHARNET_HEAD_REGISTRY
 from .inference import TorchNetwork, infer
 from .lines import LineNetwork, build_line_network
-from .losses import NEGATIVE_RATIO, box_losses
+from .losses import finder_loss
 from .outputs import OutputFormat
 from .precision import has_fast_bfloat16
 
@@ -95,7 +95,7 @@ class CharNet(nn.Module):
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "input_format": cfg.INPUT.FORMAT,
             "output_format": OutputFormat.from_config(cfg),
-            "finder": Finder(settings.FINDER_WIDTHS, settings.NORM) if settings.FINDER_WIDTHS else None,
+            "finder": build_finder(cfg),
             "lines": build_line_network(cfg),
             "lines_alone": settings.LINES.ALONE,
             "mixed_precision": cfg.SOLVER.AMP.ENABLED,
@@ -109,6 +109,11 @@ class CharNet(nn.Module):
     @property
     def size_multiple(self) -> int:
         return max(self.backbone.size_divisibility, self.finder.backbone.size_divisibility if self.finder else STRIDE)
+
+    @property
+    def has_finder(self) -> bool:
+        """False after loading weights that have none."""
+        return bool(self.finder and self.finder.started)
 
     @property
     def loop(self) -> ReadingLoop:
@@ -130,8 +135,9 @@ class CharNet(nn.Module):
         return features
 
     def find(self, images: Tensor) -> Tensor:
-        """The head's `words` alone, as cheaply as this model can give them."""
-        return self.finder(self.normalised(images)) if self.finder else self.head(self.features(images), 0)["words"]
+        """The finder's map of the words, in the form of the head's."""
+        assert self.finder
+        return self.finder(self.normalised(images))
 
     def normalised(self, images: Tensor) -> Tensor:
         return (images.contiguous(memory_format=torch.channels_last) - self.pixel_mean) / self.pixel_std
@@ -159,8 +165,12 @@ class CharNet(nn.Module):
         chars, char_sizes = (chars, batch.image_sizes[: len(chars)]) if chars else ([words[0][:0]], [(0, 0)])
         with self.autocast():
             outputs = self.head(self.features(batch.tensor), len(chars))
-            found = self.find(batch.tensor) if self.finder else None
+            found = self.find(batch.tensor) if self.has_finder else None
         shape = outputs["words"].shape[1:3]
         word_targets = stack_targets(words, batch.image_sizes, shape, self.device)
         losses = self.head.losses(outputs, word_targets, stack_targets(chars, char_sizes, shape, self.device))
-        return losses if found is None else losses | box_losses("finder", found, word_targets, NEGATIVE_RATIO)
+        if found is not None:
+            losses["loss_finder"] = finder_loss(found, word_targets, outputs["words"].detach())
+        elif self.finder:  # Ranks need a gradient for every weight.
+            losses["loss_finder"] = 0 * torch.stack([weight.sum() for weight in self.finder.parameters()]).sum()
+        return losses

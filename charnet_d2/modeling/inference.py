@@ -35,10 +35,13 @@ class TorchNetwork:
         self.lines = TorchLines(model.lines) if model.lines and model.lines.is_trained else None
 
     @torch.no_grad()
-    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
+    def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:
         batch = torch.from_numpy(images).to(self.model.device).permute(0, 3, 1, 2)
         batch = batch.flip(1) if self.model.input_format == "RGB" else batch
-        dense = self.model.head(self.model.features(batch)) if characters else {"words": self.model.find(batch)}
+        if finder and not characters and self.model.has_finder:
+            dense = {"words": self.model.find(batch)}
+        else:
+            dense = self.model.head(self.model.features(batch), None if characters else 0)
         return [
             select_cells({name: output[index].float() for name, output in dense.items()}, _to_numpy)
             for index in range(len(images))

@@ -27,15 +27,14 @@ def box_losses(name: str, outputs: Tensor, targets: Tensor, negative_ratio: floa
     }
 
 
-def imitation_losses(outputs: Tensor, taught: Tensor) -> dict[str, Tensor]:
-    """How far a word map is from a teacher's, whose doubts and boxes tell more than the labels do."""
+def finder_loss(outputs: Tensor, targets: Tensor, taught: Tensor) -> Tensor:
+    """Against the labels and the word branch's map, whose doubts and boxes tell more than the labels do."""
     logits, scores = outputs[..., 0], taught[..., 0].sigmoid()
     plausible = torch.maximum(scores, logits.detach().sigmoid()) > _PLAUSIBLE
     misses = F.binary_cross_entropy_with_logits(logits, scores, reduction="none")
-    return {
-        "loss_taught_score": _SCORE_LOSS_WEIGHT * _mean(misses, plausible + _BACKGROUND_WEIGHT),
-        "loss_taught_box": _mean((outputs - taught)[..., 1:].abs().sum(-1), scores * (scores > _PLAUSIBLE)) / 2,
-    }
+    score_loss = _SCORE_LOSS_WEIGHT * _mean(misses, plausible + _BACKGROUND_WEIGHT)
+    box_loss = _mean((outputs - taught)[..., 1:].abs().sum(-1), scores * (scores > _PLAUSIBLE))
+    return score_loss + (box_loss + sum(box_losses("", outputs, targets, NEGATIVE_RATIO).values())) / 2
 
 
 def mined_score_loss(logits: Tensor, targets: Tensor, negative_ratio: float) -> Tensor:

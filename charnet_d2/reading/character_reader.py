@@ -23,7 +23,6 @@ from .settings import ReadingSettings
 _RIM = 2  # cells above and below a crop's text, where the neighbouring lines show
 _EDGE = 5  # A word that ends within this many pixels of its crop's edge may go on beyond it,
 _CUT_DOUBT = 0.7  # so its score falls by this factor.
-_STRAY_POWER = 5  # Posts and windows pass for lone characters, but seldom as surely as real ones.
 _SURE_OF_GAPS = 0.6  # In a less sure word, a gap is more likely a missed character than a space.
 _OVERSHOOT = 6  # pixels by which the outlines of two whole words may overlap
 _SOLID = 0.75  # A piece that scores less is a speck, whose outline is not to be trusted.
@@ -70,9 +69,7 @@ class CharacterReader:
                 chars, polygons, wholes = _split(chars, polygons, word_scores(chars, self.alphabet) > _SURE_OF_GAPS)
                 outer = np.column_stack([np.diff(wholes, prepend=-1), np.diff(wholes, append=-1)]) != 0
                 detections, owners, own, cuts = detections[wholes], owners[wholes], own[wholes], cuts[wholes] & outer
-            in_company = np.bincount(owners, own & (np.diff(chars.bounds) > 1))[owners] > 0
             scores = word_scores(chars, self.alphabet) * np.where(cuts.any(1), _CUT_DOUBT, 1)
-            scores **= np.where(in_company | exact, 1, _STRAY_POWER)
             words = spell_out(chars, polygons, detections.tolist(), scores, self.alphabet)
         for word, owner, (start, end), is_own in zip(words, owners.tolist(), cuts.tolist(), own, strict=True):
             if is_own:

@@ -61,10 +61,8 @@ def _run(
     """The candidates in each row of views, in the picture's coordinates."""
     framed = [len(row) > 1 or (settings.adaptive and min(row[0].pixels.shape[:2]) < _FRAMED_SIDE) for row in rows]
     sheets = [side_by_side(row, _FRAME * frame) for row, frame in zip(rows, framed, strict=True)]
-    found = []
-    for row, (_, corners), maps in zip(
-        rows, sheets, run_padded(network, [pixels for pixels, _ in sheets], not settings.looks), strict=True
-    ):
+    passes, found = run_padded(network, [pixels for pixels, _ in sheets], not settings.looks, settings.finder), []
+    for row, (_, corners), maps in zip(rows, sheets, passes, strict=True):
         outlines = find_words(maps.words, maps.shape)
         tall = np.array([geo.text_height(polygon) >= least_height for polygon in outlines.polygons], bool)
         polygons = list(compress(outlines.polygons, tall))

@@ -30,11 +30,14 @@ class Network(Protocol):
     @property
     def size_multiple(self) -> int: ...
 
-    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
-        """Run on uint8 BGR pictures (N, H, W, 3), whose sides are multiples of `size_multiple`."""
+    def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:
+        """Run on uint8 BGR pictures (N, H, W, 3), whose sides are multiples of `size_multiple`.
+
+        Where no `characters` are wanted, `finder` lets a model that has one use it.
+        """
 
 
-def run_padded(network: Network, images: Sequence[np.ndarray], characters: bool) -> list[Maps]:
+def run_padded(network: Network, images: Sequence[np.ndarray], characters: bool, finder: bool = False) -> list[Maps]:
     """Pictures of a size share a batch. None is padded to another's, since that would change its maps."""
     batches: dict[tuple[int, ...], dict[int, np.ndarray]] = {}
     for index, image in enumerate(images):
@@ -44,7 +47,7 @@ def run_padded(network: Network, images: Sequence[np.ndarray], characters: bool)
         batches.setdefault(image.shape, {})[index] = image
     maps: dict[int, Maps] = {}
     for batch in batches.values():
-        maps |= zip(batch, network.maps(np.stack(list(batch.values())), characters), strict=True)
+        maps |= zip(batch, network.maps(np.stack(list(batch.values())), characters, finder), strict=True)
     return [maps[index] for index in range(len(images))]
 
 
@@ -66,8 +69,8 @@ class _Constrained:
         self.lines = network.lines
         self.alphabet = Alphabet("".join(network.alphabet.symbols[label] for label in classes))
 
-    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
-        found = self._network.maps(images, characters)
+    def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:
+        found = self._network.maps(images, characters, finder)
         return [m if m.class_logits is None else replace(m, class_logits=self._keep(m.class_logits)) for m in found]
 
     def _keep(self, logits: np.ndarray) -> np.ndarray:

@@ -30,6 +30,8 @@ class ReadingSettings:
     max_enlargement: float = _number(2.0, 0.1, 100)
     # Fit the passes to the picture: more pixels for a large one or for small print, and overviews for huge letters.
     adaptive: bool = False
+    # Where crops follow, let the model's finder make the first pass, if it has one. It is three times as fast.
+    finder: bool = False
     # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
     looks: int = _number(0, 0, 10)
     # Then read each word that is short of certain from several crops, and keep the best candidate.

@@ -1,7 +1,7 @@
 """Writes a trained CharNet as ONNX, in float32 or int8.
 
 The input "image" is uint8 BGR of (batch, height, width, 3); the outputs are the head's (modeling/head.py).
-A further output has the words more cheaply: from the finder, or else from the word branch without its line context.
+Further outputs have the words more cheaply: from the word branch without its line context, and from the finder.
 A line network takes the top of the first channel as its row of crops, and adds two outputs (modeling/lines.py).
 """
 
@@ -24,7 +24,7 @@ from ..files import write_atomically
 from ..geometry.crops import CROP_HEIGHT
 from ..modeling import CharNet
 from ..modeling.lines import LineNetwork, by_frame
-from .exported import FIRST_PASS, FORMAT_VERSION, LINE_OUTPUTS, METADATA_KEY, OUTPUTS
+from .exported import FINDER, FIRST_PASS, FORMAT_VERSION, LINE_OUTPUTS, METADATA_KEY, OUTPUTS
 
 
 class _Dense(nn.Module):
@@ -37,10 +37,10 @@ class _Dense(nn.Module):
         channels = channels.flip(1) if self.model.input_format == "RGB" else channels
         features = self.model.features(channels)
         outputs = list(self.model.head(features).values())
-        if self.model.finder:
-            outputs.append(self.model.find(channels))
-        elif self.model.head.context is not None:
+        if self.model.head.context is not None:
             outputs.append(self.model.head(features, 0)["words"])
+        if self.model.has_finder:
+            outputs.append(self.model.find(channels))
         return tuple(outputs)
 
 
@@ -64,8 +64,7 @@ def export_model(
 ) -> None:
     """The convolutions become int8 with `calibration`, BGR training pictures of one size, and `rows` of crops."""
     names = list(OUTPUTS if model.head.with_characters else OUTPUTS[:1])
-    if model.finder or model.head.context is not None:
-        names.append(FIRST_PASS)
+    names += [FIRST_PASS] * (model.head.context is not None) + [FINDER] * model.has_finder
     example = torch.zeros(
         1, 2 * model.size_multiple, 3 * model.size_multiple, 3, dtype=torch.uint8, device=model.device
     )

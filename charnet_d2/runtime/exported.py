@@ -29,7 +29,7 @@ openvino.Tensor(np.zeros(1, np.uint8)).get_element_type().to_dtype()
 FORMAT_VERSION = 2
 METADATA_KEY = "charnet"
 OUTPUTS = ("words", "chars", "classes")
-FIRST_PASS = "first_pass_words"
+FIRST_PASS, FINDER = "first_pass_words", "finder_words"
 LINE_OUTPUTS = ("line_classes", "line_boxes")
 OPTIONS = {
     "PERFORMANCE_HINT": "LATENCY",
@@ -119,10 +119,11 @@ class ExportedNetwork:
             return _Graph(openvino.Model(chosen, model.get_parameters()), digest, options)
 
         self.word_map, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
+        self._finder = graph(FINDER) if FINDER in outputs else self.word_map
         symbols = metadata.get("line_alphabet")
         self.lines = _ExportedLines(graph(*LINE_OUTPUTS), Alphabet(symbols)) if symbols else None
         _networks.add(self)
 
-    def maps(self, images: np.ndarray, characters: bool) -> list[Maps]:
-        outputs = (self._whole if characters else self.word_map)(images)
+    def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:
+        outputs = (self._whole if characters else self._finder if finder else self.word_map)(images)
         return [select_cells(dict(zip(OUTPUTS, one, strict=False))) for one in zip(*outputs, strict=True)]

@@ -7,8 +7,7 @@ import safetensors.torch
 import torch
 from detectron2.checkpoint import DetectionCheckpointer
 from detectron2.modeling import build_model
-from pictures import SIGN_WORDS, bgr, draw_lines, write_labelled_set
-from runs import make_trainer, options
+from pictures import SIGN_WORDS, bgr, draw_lines
 from torchvision.models import resnet18
 
 from charnet_d2 import InputError, TextSpotter, get_config
@@ -18,7 +17,6 @@ from charnet_d2.decoding.words import find_words
 from charnet_d2.engine.checkpointer import initialise, load_weights
 from charnet_d2.engine.weights import read_weights, save_weights
 from charnet_d2.reading.network import run_padded
-from charnet_d2.runtime.export import export_model
 from charnet_d2.runtime.trained import load_model
 
 LITE = "charnet://lite"
@@ -129,22 +127,9 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     assert [word.text for word in TextSpotter(tmp_path / "int8.onnx")(draw_lines()[0])] == SIGN_WORDS
 
 
-def test_a_finder_is_trained_and_exported_as_the_first_pass(tmp_path):
-    changes = {"MODEL__CHARNET__FINDER_WIDTHS": [8, 8, 8], "SOLVER__MAX_ITER": 1, "RELABEL__STEPS": []}
-    trainer = make_trainer(options(write_labelled_set(tmp_path, 1), tmp_path / "run", **changes))
-    before = trainer.live.finder.words.score.weight.clone()
-    trainer.train()
-    assert not torch.equal(trainer.live.finder.words.score.weight, before)
-    export_model(model := trainer.average, tmp_path / "a.onnx")
-    image = bgr(draw_lines(size=(96, 64))[0])[None]
-    (exported,) = TextSpotter(tmp_path / "a.onnx").loop.network.word_map(image)
-    found = model.find(torch.from_numpy(image).permute(0, 3, 1, 2).flip(1))
-    assert exported == pytest.approx(found.numpy(), abs=1e-3)
-
-
 @pytest.mark.parametrize("loader", ["ours", "stock"])
-def test_weights_without_a_line_network_read_under_a_config_that_has_one(tmp_path, loader):
-    state = {key: tensor for key, tensor in read_weights(LITE).state.items() if not key.startswith("lines.")}
+def test_weights_without_a_line_network_or_a_finder_read_under_a_config_that_has_them(tmp_path, loader):
+    state = {key: tensor for key, tensor in read_weights(LITE).state.items() if key.startswith(("backbone.", "head."))}
     torch.save({"model": state}, path := tmp_path / "old.pth")
     cfg = get_config("lite")
     cfg.MODEL.DEVICE = "cpu"
@@ -153,5 +138,5 @@ def test_weights_without_a_line_network_read_under_a_config_that_has_one(tmp_pat
         load_weights(model, read_weights(path))
     else:
         DetectionCheckpointer(model).load(str(path))
-    assert model.loop.network.lines is None
+    assert model.loop.network.lines is None and not model.has_finder
     assert [word.text for word in model.loop(bgr(draw_lines()[0])).words] == SIGN_WORDS
