@@ -20,7 +20,6 @@ MODEL:
       MEGAPIXELS: [0.52]
       MAX_ENLARGEMENT: 1.5
       ADAPTIVE: true
-      FINDER: true
       LOOKS: 2
       SECOND_OPINION: true
       SPLIT_AT_GAPS: true

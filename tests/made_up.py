@@ -60,7 +60,7 @@ def paint(words, width=640, height=320):
 class ColourNetwork:
     """A `Network` that reads what `paint` paints, where it is 8 to 70 pixels high. It notes each batch's shape."""
 
-    alphabet, size_multiple, lines = ALPHABET, 32, None
+    alphabet, size_multiple, lines, has_finder = ALPHABET, 32, None, False
 
     def __init__(self):
         self.batches = []

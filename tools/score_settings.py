@@ -1,6 +1,6 @@
 """Score variants of the reading settings on the validation sets, with how well their scores are calibrated.
 
-Example: python tools/score_settings.py icdar2015_val funsd --limit 50 --variants default preset=fast without=refitted
+Example: python tools/score_settings.py icdar2015_val funsd --limit 50 --variants default preset=fast without=unslanted
 A variant is NAME=VALUE pairs with spaces between: settings, and preset, weights, lexicon (as for TEST.LEXICON) or
 without (proposers, with commas between). docs/architecture.md says what each set's figure is, and where it must lie.
 """

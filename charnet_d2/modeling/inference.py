@@ -32,13 +32,14 @@ class TorchNetwork:
 
     def __init__(self, model: "CharNet") -> None:
         self.model, self.alphabet, self.size_multiple = model, model.alphabet, model.size_multiple
+        self.has_finder = model.has_finder
         self.lines = TorchLines(model.lines) if model.lines and model.lines.is_trained else None
 
     @torch.no_grad()
     def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:
         batch = torch.from_numpy(images).to(self.model.device).permute(0, 3, 1, 2)
         batch = batch.flip(1) if self.model.input_format == "RGB" else batch
-        if finder and not characters and self.model.has_finder:
+        if finder and not characters and self.has_finder:
             dense = {"words": self.model.find(batch)}
         else:
             dense = self.model.head(self.model.features(batch), None if characters else 0)

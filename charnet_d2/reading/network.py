@@ -23,6 +23,7 @@ class LineNetwork(Protocol):
 
 class Network(Protocol):
     alphabet: Alphabet
+    has_finder: bool
 
     @property
     def lines(self) -> LineNetwork | None: ...
@@ -66,7 +67,7 @@ def constrained(network: Network, allow: str) -> Network:
 class _Constrained:
     def __init__(self, network: Network, classes: list[int]) -> None:
         self._network, self._classes, self.size_multiple = network, classes, network.size_multiple
-        self.lines = network.lines
+        self.lines, self.has_finder = network.lines, network.has_finder
         self.alphabet = Alphabet("".join(network.alphabet.symbols[label] for label in classes))
 
     def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:

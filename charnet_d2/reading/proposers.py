@@ -27,7 +27,7 @@ _VARIATIONS = ((0.85, 1.0), (1.25, 1.0), (1.0, 0.87), (1.1, 1.15), (1.45, 0.93),
 
 def rounds(settings: ReadingSettings) -> list[list[Proposer]]:
     """What follows the first look, which reads `phrases`. A round's crops are read in one batch."""
-    retries: list[list[Proposer]] = [[refitted, turned_over, unslanted, lengthened, along_arcs]]
+    retries: list[list[Proposer]] = [[turned_over, unslanted, lengthened, along_arcs]]
     follow_ups: list[list[Proposer]] = [[lengthened, along_arcs], [lengthened], [lengthened]]
     return retries * (settings.looks - 1) + follow_ups * (settings.looks > 1) + [[varied]] * settings.vote
 
@@ -36,13 +36,6 @@ def phrases(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """Neighbours share a crop, on which their words are parted better than the first pass could."""
     for words in _phrases(candidates):
         yield Proposal(join([word.polygon for word in words]), words)
-
-
-def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
-    """An unsure word alone, from the outline that its last crop gave it."""
-    for word in candidates:
-        if word.score < SURE and not any(word.cut_short):
-            yield _retry(word, word.polygon)
 
 
 def turned_over(candidates: Sequence[Candidate]) -> Iterator[Proposal]:

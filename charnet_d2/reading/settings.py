@@ -30,7 +30,7 @@ class ReadingSettings:
     max_enlargement: float = _number(2.0, 0.1, 100)
     # Fit the passes to the picture: more pixels for a large one or for small print, and overviews for huge letters.
     adaptive: bool = False
-    # Where crops follow, let the model's finder make the first pass, if it has one. It is three times as fast.
+    # Where crops follow, let the model's finder make the first pass, if it has one. It is faster, and finds less.
     finder: bool = False
     # 0 is the paper's single pass. 1 reads each word on a straightened crop; more go over the unsure again.
     looks: int = _number(0, 0, 10)
@@ -64,12 +64,14 @@ class ReadingSettings:
             _default(name)
         return replace(self, **settings)
 
-    def with_preset(self, name: str) -> "ReadingSettings":
+    def with_preset(self, name: str, has_finder: bool = False) -> "ReadingSettings":
         """Presets start from these settings, so they suit any weights."""
         if name not in PRESETS:
             raise InputError(f"no preset named {name!r}; there are {', '.join(PRESETS)}")
         if name == "fast":
-            return replace(self, megapixels=[0.55 * min(self.megapixels)], looks=min(self.looks, 1))
+            finder = has_finder and self.looks > 0  # It saves more than shrinking does, and loses less.
+            area = min(self.megapixels) * (1 if finder else 0.55)
+            return replace(self, megapixels=[area], finder=finder, looks=min(self.looks, 1))
         if name == "accurate":
             areas = [*self.megapixels, 2.25 * max(self.megapixels)]
             return replace(self, megapixels=areas, looks=self.looks and self.looks + 1, vote=bool(self.looks))

@@ -119,7 +119,8 @@ class ExportedNetwork:
             return _Graph(openvino.Model(chosen, model.get_parameters()), digest, options)
 
         self.word_map, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
-        self._finder = graph(FINDER) if FINDER in outputs else self.word_map
+        self.has_finder = FINDER in outputs
+        self._finder = graph(FINDER) if self.has_finder else self.word_map
         symbols = metadata.get("line_alphabet")
         self.lines = _ExportedLines(graph(*LINE_OUTPUTS), Alphabet(symbols)) if symbols else None
         _networks.add(self)

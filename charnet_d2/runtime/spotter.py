@@ -70,7 +70,7 @@ class TextSpotter:
         self.lexicon = lexicon if lexicon is None or isinstance(lexicon, Lexicon) else Lexicon.from_file(lexicon)
         self._weights, self._device, self._threads = _anchored(weights), device, threads and min(threads, _cores())
         network, stored = self._load(streams=1)
-        self._settings = stored.with_preset(preset).changed(**settings)
+        self._settings = stored.with_preset(preset, network.has_finder).changed(**settings)
         # By process, since a forked child lacks the threads of its parent's network, and by pictures at once.
         self._loops = {(os.getpid(), 1): ReadingLoop(network, self._settings)}
 

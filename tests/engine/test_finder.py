@@ -69,6 +69,13 @@ def test_the_tool_narrows_a_finder_that_finds_words_and_changes_nothing_else(tmp
     assert [word.text for word in TextSpotter(weights, finder=True)(draw_lines()[0])] == SIGN_WORDS
 
 
+def test_the_fast_preset_uses_a_finder_where_there_is_one_and_else_fewer_pixels(without_finder):
+    default, fast, plain = TextSpotter(), TextSpotter(preset="fast"), TextSpotter(without_finder, preset="fast")
+    chosen = [(spotter.loop.settings.finder, *spotter.loop.settings.megapixels) for spotter in (default, fast, plain)]
+    assert chosen == [(False, 0.52), (True, 0.52), (False, pytest.approx(0.286))]
+    assert boxes(fast) != boxes(TextSpotter(preset="fast", finder=False))
+
+
 def test_weights_with_a_finder_read_under_a_config_without_one():
     load_weights(model := lite_with("MODEL.CHARNET.FINDER_WIDTHS", []), read_weights("charnet://lite"))
     assert [word.text for word in model.loop(bgr(draw_lines()[0])).words] == SIGN_WORDS

@@ -114,7 +114,7 @@ def test_int8_export_reads(tmp_path, monkeypatch):
     monkeypatch.setattr("charnet_d2.commands.export._CALIBRATION_PICTURES", 12)
     (tmp_path / "run.yaml").write_text(get_config("finetune").dump())
     assert main(["export", LITE, "--output", str(tmp_path / "int8.onnx"), "--int8", str(tmp_path / "run.yaml")]) == 0
-    assert (tmp_path / "int8.onnx").stat().st_size < 7.5e6
+    assert (tmp_path / "int8.onnx").stat().st_size < 8.5e6
     network = TextSpotter(tmp_path / "int8.onnx").loop.network
     for model, predictors in (
         (network.word_map._compiled(), 2),

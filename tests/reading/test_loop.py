@@ -29,8 +29,7 @@ class ScriptedReader:
 
     def __call__(self, image, proposals, exact=False):
         self.batches += [proposals] * bool(proposals)
-        answers = [(proposal.polygon, self.answer(proposal)) for proposal in proposals]
-        return [[candidate(polygon, **fields)] for polygon, fields in answers]
+        return [[candidate(**{"polygon": proposal.polygon} | self.answer(proposal))] for proposal in proposals]
 
 
 def candidate(polygon, text, score, **fields):
@@ -68,7 +67,7 @@ def test_a_word_too_tall_for_the_pass_is_found_in_an_overview():
 
 def test_pictures_of_many_sizes_run_at_few():
     network = ColourNetwork()
-    network.maps = lambda images, _: sizes.add(images.shape) or blank
+    network.maps = lambda images, *_: sizes.add(images.shape) or blank
     sizes, blank = set(), ColourNetwork().maps(np.zeros((1, 32, 32, 3), np.uint8), False)
     for width, height in product(range(700, 1500, 50), range(500, 1100, 50)):
         first_pass(network, [np.zeros((height, width, 3), np.uint8)], replace(SETTINGS, megapixels=[0.52]))
@@ -80,9 +79,10 @@ def test_neighbours_share_a_crop_and_sure_words_are_read_once():
     assert [len(proposal.sources) for proposal in batch] == [2, 1]
 
 
-def test_an_unsure_word_is_read_again_and_the_better_candidate_is_kept():
+def test_an_unsure_word_on_a_slope_is_read_again_and_the_better_candidate_is_kept():
     answers = iter([{"text": "5ALE", "score": 0.4}, {"text": "SALE", "score": 0.8}])
-    found, batches = read_with(lambda _: next(answers))
+    sloping = geo.rects_to_quads(np.array([120, 80, 100, 24, 0.96, 0.28], np.float32))
+    found, batches = read_with(lambda _: {"polygon": sloping, **next(answers)})
     assert [(word.text, word.score) for word in found.words] == [("SALE", 0.8)]
     assert len(batches) == 2
 
