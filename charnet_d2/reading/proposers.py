@@ -18,7 +18,7 @@ from .settings import ReadingSettings
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
 _FURTHER = 3  # the least heights by which a word that was cut short is lengthened in each round
-_WORTH_FOLLOWING, _WORTH_FITTING = 0.2, 0.1  # Below these scores, a cut word and an arc are mostly clutter.
+_WORTH_RETRYING, _WORTH_FITTING = 0.2, 0.1  # Below these scores, a word and an arc are mostly clutter.
 _SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
 _MISSED_CHARACTERS = 1.1  # An unsure word tends to be short, so its crop is widened for more.
 _DOUBTFUL = (0.05, 0.95)  # scores that other crops may still change
@@ -27,7 +27,7 @@ _VARIATIONS = ((0.85, 1.0), (1.25, 1.0), (1.0, 0.87), (1.1, 1.15), (1.45, 0.93),
 
 def rounds(settings: ReadingSettings) -> list[list[Proposer]]:
     """What follows the first look, which reads `phrases`. A round's crops are read in one batch."""
-    retries: list[list[Proposer]] = [[turned_over, unslanted, lengthened, along_arcs]]
+    retries: list[list[Proposer]] = [[refitted, turned_over, unslanted, lengthened, along_arcs]]
     follow_ups: list[list[Proposer]] = [[lengthened, along_arcs], [lengthened], [lengthened]]
     return retries * (settings.looks - 1) + follow_ups * (settings.looks > 1) + [[varied]] * settings.vote
 
@@ -36,6 +36,13 @@ def phrases(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """Neighbours share a crop, on which their words are parted better than the first pass could."""
     for words in _phrases(candidates):
         yield Proposal(join([word.polygon for word in words]), words)
+
+
+def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
+    """An unsure word alone, from the outline that its last crop gave it."""
+    for word in candidates:
+        if _WORTH_RETRYING <= word.fair_score and word.score < SURE and not any(word.cut_short):
+            yield _retry(word, word.polygon)
 
 
 def turned_over(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
@@ -58,7 +65,7 @@ def unslanted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
 def lengthened(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """A word that ran into the edge of its crop."""
     for word in candidates:
-        if any(word.cut_short) and word.fair_score >= _WORTH_FOLLOWING:
+        if any(word.cut_short) and word.fair_score >= _WORTH_RETRYING:
             further = max(_FURTHER, len(word.text) / 2)  # A long token, such as an address, about doubles.
             yield Proposal(lengthen(word.polygon, *(further * cut for cut in word.cut_short)), (word,))
 

@@ -29,7 +29,8 @@ class ScriptedReader:
 
     def __call__(self, image, proposals, exact=False):
         self.batches += [proposals] * bool(proposals)
-        return [[candidate(**{"polygon": proposal.polygon} | self.answer(proposal))] for proposal in proposals]
+        answers = [(proposal.polygon, self.answer(proposal)) for proposal in proposals]
+        return [[candidate(polygon, **fields)] for polygon, fields in answers]
 
 
 def candidate(polygon, text, score, **fields):
@@ -79,10 +80,9 @@ def test_neighbours_share_a_crop_and_sure_words_are_read_once():
     assert [len(proposal.sources) for proposal in batch] == [2, 1]
 
 
-def test_an_unsure_word_on_a_slope_is_read_again_and_the_better_candidate_is_kept():
+def test_an_unsure_word_is_read_again_and_the_better_candidate_is_kept():
     answers = iter([{"text": "5ALE", "score": 0.4}, {"text": "SALE", "score": 0.8}])
-    sloping = geo.rects_to_quads(np.array([120, 80, 100, 24, 0.96, 0.28], np.float32))
-    found, batches = read_with(lambda _: {"polygon": sloping, **next(answers)})
+    found, batches = read_with(lambda _: next(answers))
     assert [(word.text, word.score) for word in found.words] == [("SALE", 0.8)]
     assert len(batches) == 2
 

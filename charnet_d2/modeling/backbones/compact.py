@@ -12,7 +12,7 @@ from .neck import TopDownNeck, add_neck
 
 def compact_resnet(stem: BasicStem, widths: Sequence[int], blocks: Sequence[int], norm: str) -> ResNet:
     """A stage for each of `widths`, from stride 4 on."""
-    stages = []
+    stages: list[list[BasicBlock]] = []
     for before, width, count in zip([stem.out_channels, *widths], widths, blocks, strict=False):
         strides = [2 if stages else 1] + [1] * (count - 1)
         channels = {"in_channels": before, "out_channels": width}
