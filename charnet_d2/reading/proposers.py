@@ -41,7 +41,7 @@ def phrases(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
 def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """An unsure word alone, from the outline that its last crop gave it."""
     for word in candidates:
-        if _WORTH_RETRYING <= word.fair_score and word.score < SURE and not any(word.cut_short):
+        if word.fair_score >= _WORTH_RETRYING and word.score < SURE and not any(word.cut_short):
             yield _retry(word, word.polygon)
 
 
