@@ -10,7 +10,8 @@ from charnet_d2.text.classes import BLANK, UNREAD
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_search_sums_over_every_alignment(seed):
+def test_the_search_sums_over_every_alignment(seed, monkeypatch):
+    monkeypatch.setattr("charnet_d2.decoding.sequences._BEAM", 16)  # It is exact where the beam holds every spelling.
     labels, frames = [BLANK, UNREAD + 1, UNREAD + 2], np.zeros((4, UNREAD + 3))
     frames[:, labels] = np.random.default_rng(seed).dirichlet([4, 4, 4], 4)
     exact = defaultdict(float)
