@@ -25,10 +25,10 @@ from charnet_d2.config import load_config
 from charnet_d2.data.augmentation import fresh_rng
 from charnet_d2.data.stream import training_samples
 from charnet_d2.data.targets import word_targets
-from charnet_d2.engine.checkpointer import initialise
+from charnet_d2.engine.checkpointer import load_weights
 from charnet_d2.engine.narrowing import narrow
 from charnet_d2.engine.solver import HeldPolynomial, build_optimizer
-from charnet_d2.engine.weights import describe, save_weights
+from charnet_d2.engine.weights import describe, read_weights, save_weights
 from charnet_d2.errors import InputError, exit_on_bad_input
 from charnet_d2.modeling import CharNet
 from charnet_d2.modeling.losses import finder_loss
@@ -55,7 +55,7 @@ class TaughtPictures(IterableDataset):
 
 
 def export_teacher(cfg: CfgNode, model: CharNet, path: Path, pictures: int) -> None:
-    """In int8, which halves its cost."""
+    """In int8, since it runs on every new picture."""
     teacher = deepcopy(model)
     teacher.finder = teacher.lines = None
     export_model(teacher, path, (sample.image for sample in islice(training_samples(cfg, Random(0)), pictures)))
@@ -71,7 +71,7 @@ def train_finder(cfg: CfgNode, minutes: float, first_pictures: int = 128) -> Pat
     model, folder = build_model(cfg).eval(), Path(cfg.OUTPUT_DIR)
     if not model.finder:
         raise InputError("the model has no finder: it needs MODEL.CHARNET.FINDER_WIDTHS, and no direction field")
-    initialise(model, cfg.MODEL.WEIGHTS)
+    load_weights(model, read_weights(cfg.MODEL.WEIGHTS))
     export_teacher(cfg, model, teacher := folder / "teacher.onnx", first_pictures)
     loader = DataLoader(TaughtPictures(cfg, teacher), None, num_workers=cfg.DATALOADER.NUM_WORKERS)
     fresh = ([part.clone() for part in example] for example in loader)  # Shared memory holds a file open for each.

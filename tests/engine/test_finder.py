@@ -69,6 +69,13 @@ def test_the_tool_narrows_a_finder_that_finds_words_and_changes_nothing_else(tmp
     assert [word.text for word in TextSpotter(weights, finder=True)(draw_lines()[0])] == SIGN_WORDS
 
 
+def test_the_tool_refuses_a_config_that_would_change_the_alphabet(tmp_path):
+    (letters := tmp_path / "letters.txt").write_text("0123456789")
+    cfg = load_config(CONFIG, options(write_labelled_set(tmp_path, 1), tmp_path, MODEL__CHARNET__ALPHABET=letters))
+    with pytest.raises(InputError, match="another alphabet"):
+        train_finder(cfg, minutes=1e-9)
+
+
 def test_the_fast_preset_uses_a_finder_where_there_is_one_and_else_fewer_pixels(without_finder):
     default, fast, plain = TextSpotter(), TextSpotter(preset="fast"), TextSpotter(without_finder, preset="fast")
     chosen = [(spotter.loop.settings.finder, *spotter.loop.settings.megapixels) for spotter in (default, fast, plain)]
