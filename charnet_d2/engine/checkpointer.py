@@ -19,7 +19,7 @@ _CLASSIFIER = ("head.classifier.weight", "head.classifier.bias")
 _OPTIONAL = ("head.field.", "head.context.", "finder.", "lines.")
 _LINE_ALPHABET = "MODEL.CHARNET.LINES.ALPHABET"
 _PERIODIC = f"model_{7 * '[0-9]'}.pth"
-_PRETRAINED_DEVIATION = 0.07
+KERNEL_DEVIATION = 0.07  # at which a given kernel learns as fast as a fresh one
 
 
 class AtomicCheckpointer(Checkpointer):
@@ -133,7 +133,7 @@ def _from_timm(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     # timm's kernels are several times as large as fresh ones, so at a shared rate they would hardly learn.
     # Batch norm lets them shrink with no change to what they compute.
     for key in [key for key, tensor in renamed.items() if tensor.ndim == 4 and not key.startswith("stem")]:
-        factor, layer = _PRETRAINED_DEVIATION / renamed[key].std(), key.removesuffix("weight")
+        factor, layer = KERNEL_DEVIATION / renamed[key].std(), key.removesuffix("weight")
         for name, power in (("weight", 1), ("norm.running_mean", 1), ("norm.running_var", 2)):
             renamed[layer + name] = renamed[layer + name] * factor**power
     return renamed

@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from ..errors import InputError
 from ..modeling import CharNet
 from ..modeling.losses import NEGATIVE_RATIO, box_losses
+from .checkpointer import KERNEL_DEVIATION
 
 # The outputs of these layers are added together, so they keep the same channels.
 _SUMS = (
@@ -26,7 +27,6 @@ _SUMS = (
     r"laterals\.0|reducers\.0",
 )
 _RIDGE = 1e-3
-_DEVIATION = 0.07  # of a kernel, at which it learns as fast as the backbone's do
 _BATCH = 4
 
 
@@ -92,7 +92,7 @@ def _fit(wanted: Tensor, layer: nn.Conv2d, inputs: tuple[Tensor]) -> None:
     if layer.bias is not None:
         layer.bias.copy_(mean - kernels @ centre)
     else:
-        scales = kernels.square().mean(1).sqrt().clamp(min=1e-8) / _DEVIATION
+        scales = kernels.square().mean(1).sqrt().clamp(min=1e-8) / KERNEL_DEVIATION
         kernels, norm = kernels / scales[:, None], layer.norm
         norm.running_mean.copy_(kernels @ centre)
         norm.running_var.copy_((kernels @ covariance * kernels).sum(1))
