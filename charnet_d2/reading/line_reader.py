@@ -10,7 +10,7 @@ from ..decoding.candidates import Candidate
 from ..decoding.sequences import BOX_UNIT, FRAME, Span, find_spans, search
 from ..geometry.crops import CROP_HEIGHT, WORD_HEIGHT, Crop, in_rows
 from ..images.grey import lay_in_row, most_contrast, normalise
-from ..text.alphabet import Alphabet
+from ..text.alphabet import UNKNOWN, Alphabet
 from ..text.classes import UNREAD, UNREAD_TEXT, LineClasses
 from ..text.vocabulary import choose
 from .crop_reader import Proposal, joined
@@ -59,7 +59,8 @@ class LineReader:
         """Where the network sees a character, it is one of those allowed."""
         if self._narrowing is None:
             return probabilities
-        kept = probabilities @ self._narrowing + 1e-30
+        kept, counted = np.full((len(probabilities), len(self._classes)), 1e-30, np.float32), self._narrowing != UNKNOWN
+        np.add.at(kept.T, self._narrowing[counted], probabilities.T[counted])
         characters = kept[:, UNREAD + 1 :]
         characters *= probabilities[:, UNREAD + 1 :].sum(1, keepdims=True) / characters.sum(1, keepdims=True)
         return kept

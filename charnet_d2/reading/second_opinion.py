@@ -27,8 +27,8 @@ class SecondOpinion:
 
     def __init__(self, first: CropReader, second: CropReader) -> None:
         self._first, self._second, self.alphabet = first, second, first.alphabet
-        self._columns = np.equal.outer(list(second.alphabet.symbols), list(first.alphabet.symbols)).astype(np.float32)
-        self._known = self._columns.sum(0)
+        self._columns = np.array([second.alphabet.symbols.find(symbol) for symbol in first.alphabet.symbols])
+        self._known = self._columns >= 0
 
     def __call__(self, image: np.ndarray, proposals: Sequence[Proposal], exact: bool = False) -> list[list[Candidate]]:
         found = self._first(image, proposals, exact)
@@ -82,13 +82,13 @@ class SecondOpinion:
         return self._rescored(other, score)
 
     def _rescored(self, other: Candidate, score: float) -> Candidate:
-        return replace(other, score=score, probabilities=other.probabilities @ self._columns)
+        return replace(other, score=score, probabilities=other.probabilities[:, self._columns] * self._known)
 
     def _is_out_of_reach(self, word: Candidate) -> bool:
         """The second reader would take Д for A, and be sure of it."""
         if word.foreign:
             return word.score > _FOREIGN
-        return word.score > _CREDIBLE and bool((word.probabilities @ self._known).min() < _WITHIN_REACH)
+        return word.score > _CREDIBLE and bool(word.probabilities[:, self._known].sum(1).min() < _WITHIN_REACH)
 
 
 def _is_doubtful(proposal: Proposal, words: list[Candidate]) -> bool:

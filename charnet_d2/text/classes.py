@@ -30,12 +30,12 @@ class LineClasses:
         return [self._numbers.get(character, UNKNOWN) for character in text]
 
     def taken_from(self, wider: "LineClasses") -> np.ndarray:
-        """(their classes, ours), 1 where one of theirs counts as one of ours."""
-        matrix = np.zeros((len(wider), len(self)), np.float32)
-        matrix[BLANK, BLANK] = 1
-        for theirs, members in enumerate(wider.members):
-            matrix[theirs, [number for number in self.encode(members) if number != UNKNOWN][:1]] = 1
-        return matrix
+        """For each of their classes, the one of ours that it counts as, or UNKNOWN."""
+        own, numbers = "".join(self.members), [BLANK]
+        for members in wider.members[BLANK + 1 :]:
+            exact_first = "".join(sorted(members, key=own.__contains__, reverse=True))
+            numbers.append(next((number for number in self.encode(exact_first) if number != UNKNOWN), UNKNOWN))
+        return np.array(numbers)
 
     def composition(self) -> tuple[list[str], np.ndarray]:
         """The parts, and (classes, parts) with 1 where a class has one: itself, its base letter and its accents."""

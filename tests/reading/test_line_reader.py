@@ -47,6 +47,7 @@ def test_knowing_words_settles_a_doubtful_letter():
 def test_allow_chooses_among_its_characters():
     assert texts(["1", {"O": 0.9, "0": 0.09, "8": 0.01}, "5"], allow="0123456789") == ["105"]
     assert texts("Ab", allow="AB") == ["AB"]
+    assert texts("B", allow="b\N{CYRILLIC CAPITAL LETTER VE}") == ["\N{CYRILLIC CAPITAL LETTER VE}"]
     with pytest.raises(InputError, match="cannot read: '中'"):
         read("a", allow="a中")
 
