@@ -63,8 +63,9 @@ def find_spans(frames: np.ndarray, leaders: str) -> Iterator[Span]:
 
 def search(frames: np.ndarray) -> list[Spelling]:
     """The likeliest spellings of one word's frames, by a beam search that sums over each one's alignments."""
-    times, classes = np.nonzero(frames[:, UNREAD + 1 :] > _LEAST_OPTION)
-    classes += UNREAD + 1
+    likely = frames > _LEAST_OPTION
+    likely[:, : UNREAD + 1] = False
+    times, classes = np.divmod(np.flatnonzero(likely), frames.shape[1])  # many times faster than np.nonzero
     chances = frames[times, classes]
     order = np.lexsort((-chances, times))
     options = zip(times[order].tolist(), map(chr, classes[order].tolist()), chances[order].tolist(), strict=True)

@@ -22,7 +22,7 @@ _STRETCHES = (0.9, 2.6)
 _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
 _CURVE_POINTS = 8
-_ROW_LENGTH = 2048  # Longer rows run no faster, and their buffers are kept.
+_ROW_LENGTH = 1024  # Longer rows run no faster, and their buffers are kept.
 _LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
 
 

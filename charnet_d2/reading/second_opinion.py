@@ -55,6 +55,8 @@ class SecondOpinion:
         self, words: list[Candidate], others: list[Candidate], checks: dict[Candidate, list[Candidate]]
     ) -> list[Candidate]:
         """A word that both read becomes one. Where they differ, both stay for the loop to select from."""
+        if not others:
+            return words
         ours, theirs = (geo.to_shapely([word.polygon for word in side]) for side in (words, others))
         shared = shapely.area(shapely.intersection(ours[:, None], theirs))
         same = shared > _SAME_PLACE * np.minimum(shapely.area(ours)[:, None], shapely.area(theirs))
