@@ -4,6 +4,7 @@ MODEL:
   WEIGHTS: charnet://lite
   CHARNET:
     READING:
+      FINDER: true
       TEMPERATURE: 2.2
       TEXT_THRESHOLD: 0.52
 DATASETS:

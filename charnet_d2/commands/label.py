@@ -82,7 +82,8 @@ def _label_words(
             raise InputError(
                 f"{args.second}: has results for none of the pictures in {path}; --images says where its are"
             )
-    spotter, counts = TextSpotter(args.weights, device=args.device, text_threshold=0), Counter[bool]()
+    # Text that is missed would be taught as background, so the backbone looks for it.
+    spotter, counts = TextSpotter(args.weights, device=args.device, finder=False, text_threshold=0), Counter[bool]()
 
     def labelled() -> Iterator[Page]:
         frames = (frame for file in tqdm(files, unit="file", disable=None) for frame in split_frames(file))

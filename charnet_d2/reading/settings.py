@@ -74,7 +74,8 @@ class ReadingSettings:
             return replace(self, megapixels=[area], finder=finder, looks=min(self.looks, 1))
         if name == "accurate":
             areas = [*self.megapixels, 2.25 * max(self.megapixels)]
-            return replace(self, megapixels=areas, looks=self.looks and self.looks + 1, vote=bool(self.looks))
+            looks = self.looks and self.looks + 1
+            return replace(self, megapixels=areas, finder=False, looks=looks, vote=bool(looks))
         if name == "one-pass":
             single = replace(self, megapixels=[max(self.megapixels)], adaptive=False, vote=False, spelling_weight=0)
             if self.looks:  # Their own area relies on crops to enlarge small words.

@@ -29,7 +29,7 @@ def inputs_of(lines, size=(192, 64)):
 def test_pictures_share_a_batch_and_read_as_they_do_alone(model):
     batch = [inputs_of(["GARDEN"]), inputs_of(["Gate 42"], (256, 96)), inputs_of([]), inputs_of(["HARBOUR"])]
     sizes = []
-    with model.backbone.register_forward_pre_hook(lambda _, images: sizes.append(len(images[0]))):
+    with model.finder.register_forward_pre_hook(lambda _, images: sizes.append(len(images[0]))):
         together = [outputs["instances"] for outputs in model(batch)]
     assert sizes[0] == 3
     assert [list(words.pred_texts) for words in together] == [["GARDEN"], ["Gate", "42"], [], ["HARBOUR"]]

@@ -151,6 +151,7 @@ def test_presets(spotter, preset):
     chosen = TextSpotter(preset=preset)
     assert_words(chosen(image), truth)
     assert (sum(chosen.loop.settings.megapixels) > sum(spotter.loop.settings.megapixels)) == (preset == "accurate")
+    assert spotter.loop.settings.finder and chosen.loop.settings.finder == (preset == "fast")
 
 
 @pytest.mark.parametrize(("options", "message"), [({"preset": "best"}, "accurate"), ({"device": "gpu"}, "cuda:N")])
