@@ -79,7 +79,7 @@ def test_the_tool_refuses_a_config_that_would_change_the_alphabet(tmp_path):
 def test_the_fast_preset_uses_a_finder_where_there_is_one_and_else_fewer_pixels(without_finder):
     default, fast, plain = TextSpotter(), TextSpotter(preset="fast"), TextSpotter(without_finder, preset="fast")
     chosen = [(spotter.loop.settings.finder, *spotter.loop.settings.megapixels) for spotter in (default, fast, plain)]
-    assert chosen == [(False, 0.52), (True, 0.52), (False, pytest.approx(0.286))]
+    assert chosen == [(True, 0.52), (True, 0.52), (False, pytest.approx(0.286))]
     assert boxes(fast) != boxes(TextSpotter(preset="fast", finder=False))
 
 
