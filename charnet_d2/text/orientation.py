@@ -13,6 +13,7 @@ from .results import Word
 _USUAL_GLYPH_ASPECT = 0.55
 _STEEPNESS_COST = 1.2  # text is taken to run steeply only if its shape clearly says so
 _END_CANDIDATES = 6
+_SHARPNESS_GAIN = 0.15  # a radian. A short edge beside an end brings the sides closer still, but has one corner only.
 _CURVE_POINTS = 8
 _EACH_START = (np.arange(4)[:, None] + np.arange(4)) % 4
 
@@ -75,11 +76,12 @@ def _pair_sides(outline: np.ndarray) -> np.ndarray:
     edges = geo.unit(np.roll(outline, -1, axis=0) - outline)
     before = np.roll(edges, 1, axis=0)
     turns = np.arctan2(geo.dot(geo.downward(before), edges), geo.dot(before, edges))
-    sharpest = np.sort(np.argsort(-(turns + np.roll(turns, -1)))[:_END_CANDIDATES])
-    polygons = []
-    for head, tail in combinations(sharpest, 2):
+    sharpness, polygons, costs = turns + np.roll(turns, -1), [], []
+    for head, tail in combinations(np.sort(np.argsort(-sharpness)[:_END_CANDIDATES]), 2):
         top, bottom = np.split(np.roll(outline, -head - 1, axis=0), [tail - head])
         if min(len(top), len(bottom)) > 1:
             sides = (geo.resample(side, _CURVE_POINTS) for side in (top, bottom[::-1]))
             polygons.append(geo.join_rails(*sides))
-    return min(polygons, key=lambda polygon: geo.norm(np.subtract(*geo.rails(polygon))).mean())
+            apart = geo.norm(np.subtract(*geo.rails(polygons[-1]))).mean()
+            costs.append(apart * np.exp(-_SHARPNESS_GAIN * (sharpness[head] + sharpness[tail])))
+    return polygons[np.argmin(costs)]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import example, given
+from hypothesis import example, strategies as st
 
 from charnet_d2 import Character, Word
 from charnet_d2 import geometry as geo
@@ -63,6 +63,8 @@ def test_character_boxes_settle_the_direction(angle, start):
 
 
 @given(st.floats(1, 3), st.integers(4, 9), st.integers(4, 9), st.integers(0, 17), st.booleans())
+@example(1.0, 4, 7, 0, False)
+@example(1.0, 9, 9, 3, True)
 def test_curves_with_any_point_count_run_left_to_right(sweep, top_points, bottom_points, start, reverse):
     outline = arc(sweep, top_points, bottom_points)
     polygon = oriented_polygon(Word("restaurant", np.roll(outline[::-1] if reverse else outline, start, axis=0)))
