@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 from hypothesis import example, given
-from hypothesis import example, strategies as st
+from hypothesis import strategies as st
 
 from charnet_d2 import Character, Word
 from charnet_d2 import geometry as geo
