@@ -104,7 +104,9 @@ class LineRenderer:
         if name == "stacked":
             mask, boxes = _set_stacked(drawn, font, rng)
         else:
-            mask, boxes = _set_level(drawn, font, name in ("foreign", "display"), printed, rng)
+            # Of the foreign scripts only the square ones bear tracking, and they are often set wide.
+            is_square = unicodedata.east_asian_width(max(drawn)) == "W"
+            mask, boxes = _set_level(drawn, font, name in ("foreign", "display") and not is_square, printed, rng)
         if name == "display" and rng.random() < 0.5:
             mask = _with_unlit_segments(mask, boxes, drawn, font, rng)
         ink, boxes = _to_size(paint.vary_strokes(mask, printed, rng), boxes, printed, rng)
