@@ -25,15 +25,16 @@ def read_regions(
     ways = [sorted(orientations(polygon), key=lambda way: -geo.directions([way])[0, 0]) for polygon in polygons]
     options: list[list[Candidate]] = [[] for _ in polygons]
 
-    def read(tries: list[tuple[int, np.ndarray]]) -> None:
+    def read(tries: list[tuple[int, np.ndarray]], least_length: int = 0) -> None:
         found = reader(image, [Proposal(way) for _, way in tries], exact=True)
         for (index, way), words in zip(tries, found, strict=True):
-            options[index].append(joined(words, way))
+            if len((word := joined(words, way)).text) >= least_length:
+                options[index].append(word)
 
     read([(index, turns[0]) for index, turns in enumerate(ways)])
-    # One character is too little to be sure by: a tall region may be a turned word.
+    # One character is too little to tell the way by: a word that is read across looks like one.
     if unsure := [index for index, (word,) in enumerate(options) if word.fair_score < SURE or len(word.text) < 2]:
-        read([(index, way) for index in unsure for way in ways[index][1:]])
+        read([(index, way) for index in unsure for way in ways[index][1:]], least_length=2)
         words = spot()
         tree = shapely.STRtree(geo.to_shapely([word.polygon for word in words]))
         for index, region in zip(unsure, geo.to_shapely([ways[index][0] for index in unsure]), strict=True):

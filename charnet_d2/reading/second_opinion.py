@@ -1,5 +1,6 @@
 """Reads crops with the line network, and those of which it is unsure with the character branch too."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,15 +11,14 @@ from .. import geometry as geo
 from ..decoding.candidates import Candidate
 from ..text.scripts import without_accents
 from .crop_reader import CropReader, Proposal, joined
+from .doubts import UNSURE, doubted_parts, is_unsure
 
-_UNSURE = 0.9  # Asking about surer words too gains nothing.
-_UNSURE_CASE = 0.8  # A character's score counts its case, which a word's does not.
-_FEW = 3  # characters
 _WORTH_CHECKING = 0.6  # Checking less sure words gains nothing either.
 _WITHIN_REACH = 0.3  # the least chance, for each character, that it is one which the second reader knows
 _CREDIBLE, _FOREIGN = 0.2, 0.5  # the scores from which a word out of that reach is believed, and a foreign script
 # Where they differ, these bring each score near the share of such words that is right on the validation sets.
 _UNCONFIRMED, _CONTEST = 0.8, 0.4  # a factor, and the share of the other's score that is taken off
+_LONE = 0.5  # a factor on one character that one reader alone gives: it is mostly clutter, or a piece of something
 _SAME_PLACE = 0.5  # the share of the smaller outline
 
 
@@ -32,12 +32,16 @@ class SecondOpinion:
 
     def __call__(self, image: np.ndarray, proposals: Sequence[Proposal], exact: bool = False) -> list[list[Candidate]]:
         found = self._first(image, proposals, exact)
-        unsure = [index for index, words in enumerate(found) if _is_doubtful(proposals[index], words)]
-        opinions = dict(zip(unsure, self._second(image, [proposals[i] for i in unsure], exact), strict=True))
+        doubts = [(i, part) for i, words in enumerate(found) for part in doubted_parts(proposals[i], words)]
+        if exact:  # A label is read whole.
+            doubts = list({index: proposals[index] for index, _ in doubts}.items())
+        opinions: dict[int, list[Candidate]] = defaultdict(list)
+        for (index, _), others in zip(doubts, self._second(image, [part for _, part in doubts], exact), strict=True):
+            opinions[index] += others
         if exact:
             for index, others in opinions.items():
-                rivals = self._weigh([joined(found[index], proposals[index].polygon)], others, {})
-                found[index] = [max(rivals, key=lambda word: word.score)]
+                agreed, unconfirmed = self._weigh([joined(found[index], proposals[index].polygon)], others, {})
+                found[index] = [max(agreed + unconfirmed, key=lambda word: word.score)]
             return found
         # The second reader finds a word's outline and direction afresh, and from those the first may yet agree.
         disputed = [
@@ -48,31 +52,35 @@ class SecondOpinion:
         ]
         checks = dict(zip(disputed, self._first(image, [Proposal(w.polygon, (w,)) for w in disputed]), strict=True))
         for index, others in opinions.items():
-            found[index] = self._weigh(found[index], others, checks)
+            agreed, unconfirmed = self._weigh(found[index], others, checks)
+            found[index] = agreed + [self._doubted_if_lone(word) for word in unconfirmed]
         return found
 
     def _weigh(
         self, words: list[Candidate], others: list[Candidate], checks: dict[Candidate, list[Candidate]]
-    ) -> list[Candidate]:
-        """A word that both read becomes one. Where they differ, both stay for the loop to select from."""
-        if not others:
-            return words
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """The words that both read, and then each one's other words, for the loop to select from."""
         ours, theirs = (geo.to_shapely([word.polygon for word in side]) for side in (words, others))
         shared = shapely.area(shapely.intersection(ours[:, None], theirs))
         same = shared > _SAME_PLACE * np.minimum(shapely.area(ours)[:, None], shapely.area(theirs))
-        kept, added = {word: word for word in words}, []
+        kept, confirmed, added = {word: word for word in words}, {}, []
         for other, column in zip(others, same.T, strict=True):
             near, checked = [words[i] for i in np.flatnonzero(column)], checks.get(other, [])
             if alike := [word for word in near + checked if _agree(word, other)]:
-                kept[alike[0]] = self._confirmed(alike[0], other)
+                confirmed[alike[0]] = self._confirmed(alike[0], other)
             elif any(map(self._is_out_of_reach, checked or near)):
                 added += checked
             elif other.text:
-                contest = _CONTEST * max((word.score for word in checked or near), default=0)
+                # Where the first reader sees no text at all, it is sure of that.
+                contest = _CONTEST * max((word.score for word in checked or near), default=1)
                 added.append(self._rescored(other, _UNCONFIRMED * other.score * (1 - contest)))
-                for word in filter(_is_unsure, near + checked):
+                for word in filter(is_unsure, near + checked):
                     kept[word] = replace(word, score=word.score * (1 - _CONTEST * other.score))
-        return [*kept.values(), *added]
+        return list(confirmed.values()), [rescored for word, rescored in kept.items() if word not in confirmed] + added
+
+    def _doubted_if_lone(self, word: Candidate) -> Candidate:
+        is_suspect = len(word.text) == 1 and word.score < UNSURE and not self._is_out_of_reach(word)
+        return replace(word, score=_LONE * word.score) if is_suspect else word
 
     def _confirmed(self, word: Candidate, other: Candidate) -> Candidate:
         # Agreement says nothing on whether a word is whole, or a lone stroke is text.
@@ -91,16 +99,6 @@ class SecondOpinion:
         if word.foreign:
             return word.score > _FOREIGN
         return word.score > _CREDIBLE and bool(word.probabilities[:, self._known].sum(1).min() < _WITHIN_REACH)
-
-
-def _is_doubtful(proposal: Proposal, words: list[Candidate]) -> bool:
-    """A curve, or a few characters alone, may be a piece of more, which only the second reader can see."""
-    is_short = sum(len(word.text) for word in words) <= _FEW
-    return is_short or len(proposal.polygon) > 4 or any(map(_is_unsure, words))
-
-
-def _is_unsure(word: Candidate) -> bool:
-    return word.score < _UNSURE or word.char_scores.min(initial=1) < _UNSURE_CASE
 
 
 def _agree(word: Candidate, other: Candidate) -> bool:

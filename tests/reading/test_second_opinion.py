@@ -19,6 +19,8 @@ class Reads:
 
     def __call__(self, image, proposals, exact=False):
         self.crops += len(proposals)
+        if not self.text:
+            return [[] for _ in proposals]
         if self.text == "\ufffd":
             return [[Candidate(BOX, 1, 2 * self.text, self.score, foreign=True)] for _ in proposals]
         rows = np.eye(len(self.alphabet))[self.alphabet.encode(self.text)]
@@ -54,3 +56,23 @@ def test_the_second_reader_cannot_overrule_what_it_cannot_spell(ours, ascii, exa
 
 def test_no_latin_is_made_of_a_foreign_script():
     assert read(("\ufffd", 0.7), ("IE5", 0.99))[0] == "\ufffd\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(("", 0), ("WERE", 0.99)), (("E", 0.2), ("3", 0.99)), (("E", 0.8), ("", 0))]
+)
+def test_one_reader_alone_is_not_believed_on_a_lone_character_or_where_the_other_sees_nothing(first, second):
+    assert read(first, second)[1] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(("1", 0.6), ("1", 0.8)), (("€", 0.8), ("E", 0.9)), (("1", 0.95), ("", 0))]
+)
+def test_a_lone_character_stands_if_it_is_confirmed_or_sure_or_past_the_second_readers_alphabet(first, second):
+    text, score, _ = read(first, second)
+    assert text == first[0]
+    assert score >= 0.8
+
+
+def test_a_lone_character_in_a_label_is_not_taken_for_clutter():
+    assert read(("7", 0.8), ("", 0), exact=True)[:2] == ("7", 0.8)

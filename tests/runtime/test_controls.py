@@ -33,3 +33,10 @@ def test_each_region_gives_one_word(spotter):
     words = spotter.loop.read_regions(bgr(image), regions)
     assert [word.text for word in words] == ["", "Fresh Coffee", "DAILY", "DAILY", "", ""]
     assert all(np.array_equal(word.polygon, region) for word, region in zip(words, regions, strict=True))
+
+
+def test_a_wide_region_is_not_one_character_on_its_side(spotter):
+    image = np.full((60, 240, 3), 255, np.uint8)
+    image[24:36, 30:210] = 0  # an I, if it is read across
+    (word,) = spotter.loop.read_regions(image, [np.array([[20, 8], [220, 8], [220, 52], [20, 52]], np.float32)])
+    assert not any(map(str.isalnum, word.text))
