@@ -17,7 +17,7 @@ from .crop_reader import CropReader, Proposal
 from .first_pass import first_pass
 from .line_reader import LineReader
 from .network import Network, constrained
-from .proposers import phrases, rounds
+from .proposers import phrases, rounds, whole_picture
 from .regions import read_regions
 from .second_opinion import SecondOpinion
 from .selection import SURE, select
@@ -76,6 +76,9 @@ class ReadingLoop:
 
     def _refine(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
         candidates = select(self._read(image, phrases(found)) if self.settings.looks else self._likely(found))
+        adapts = self.settings.looks and self.settings.adaptive
+        if adapts and (more := self._read(image, whole_picture(candidates, *image.shape[:2]))):
+            candidates = select(candidates + more)
         tried: set[object] = set()  # A crop would only read the same again.
         for proposers in self.rounds:
             proposals = {(propose, p.sources, p.widening): p for propose in proposers for p in propose(candidates)}

@@ -17,6 +17,7 @@ from .settings import ReadingSettings
 
 Proposer = Callable[[Sequence[Candidate]], Iterator[Proposal]]
 
+_TALLEST_LINE = 160  # pixels
 _FURTHER = 3  # the least heights by which a word that was cut short is lengthened in each round
 _WORTH_RETRYING, _WORTH_FITTING = 0.2, 0.1  # Below these scores, a word and an arc are mostly clutter.
 _SIGN_SLOPES = (0.8, 0.993)  # cosines: past 37 degrees a word is turned, and under 7 its slant does no harm
@@ -36,6 +37,13 @@ def phrases(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
     """Neighbours share a crop, on which their words are parted better than the first pass could."""
     for words in _phrases(candidates):
         yield Proposal(join([word.polygon for word in words]), words)
+
+
+def whole_picture(candidates: Sequence[Candidate], height: int, width: int) -> Iterator[Proposal]:
+    """A low picture may be a line that was cut out, so closely that the first pass makes little of it."""
+    if geo.STRIDE <= height < _TALLEST_LINE and min((word.score for word in candidates), default=0) < SURE:
+        outline = geo.rects_to_quads(np.array([width / 2, height / 2, width, height, 1, 0], np.float32))
+        yield Proposal(outline, (Candidate(outline, SURE),))
 
 
 def refitted(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
