@@ -25,10 +25,18 @@ _FONT_TRIES = 60
 _LONGEST = 20  # characters
 _SCENE_KINDS = ("prose", "amount", "code", "plate", "source", "address", "leader", "display", "foreign")
 _ARABIC_LETTERS = [0xFE8F, 0xFE95, *range(0xFE99, 0xFEA9, 4), *range(0xFEB1, 0xFEED, 4), 0xFEF1]  # with four forms each
+
+
+def _everyday(encoding: str, last_row: int) -> list[int]:
+    """A national standard's first rows of ideographs or syllables. Most others are rare, and missing from many fonts."""
+    pairs = bytes(byte for row in range(0xB0, last_row + 1) for cell in range(0xA1, 0xFF) for byte in (row, cell))
+    return list(map(ord, pairs.decode(encoding)))
+
+
 _SYLLABLES = {  # code points of a letter, and of the marks that may follow it
-    "chinese": (range(0x4E00, 0x9FA0), ()),
+    "chinese": (_everyday("gb2312", 0xD6), ()),
     "japanese": ([*range(0x3041, 0x3094), *range(0x30A1, 0x30F4)], ()),
-    "korean": (range(0xAC00, 0xD7A4), ()),
+    "korean": (_everyday("euc_kr", 0xC8), ()),
     "devanagari": (range(0x915, 0x93A), [0x902, *range(0x93E, 0x943), 0x947, 0x948, 0x94B]),
     "thai": (range(0xE01, 0xE2F), [*range(0xE30, 0xE3A), *range(0xE40, 0xE45), 0xE48, 0xE49]),
     "hebrew": (range(0x5D0, 0x5EB), ()),
