@@ -1,3 +1,4 @@
+import unicodedata
 from random import Random
 
 import numpy as np
@@ -10,7 +11,7 @@ from charnet_d2.modeling.lines import LineNetwork, sequence_loss
 from charnet_d2.synth import Renderer
 from charnet_d2.synth.backgrounds import Backgrounds
 from charnet_d2.synth.fonts import FontSource
-from charnet_d2.synth.lines import LinePicture, LineRenderer
+from charnet_d2.synth.lines import LinePicture, LineRenderer, _foreign_text
 from charnet_d2.synth.phrases import PhraseSource
 from charnet_d2.synth.words import WordSource
 from charnet_d2.text.alphabet import Alphabet
@@ -57,6 +58,14 @@ def test_another_alphabet_keeps_the_classes_that_it_shares():
     new.load_state_dict(old.state_dict() | {"parts": new.parts_from(old.parts.data, old.alphabet)})
     row = torch.rand(1, 1, 32, 16) * 255
     torch.testing.assert_close(new(row)[0][..., [0, 1, 2, 3, 5]], old(row)[0][..., [0, 1, 2, 5, 4]])
+
+
+@pytest.mark.parametrize(("script", "encoding"), [("HANGUL", "euc_kr"), ("CJK", "gb2312")])
+def test_foreign_lines_need_no_rare_characters(script, encoding):
+    rng = Random(0)
+    drawn = "".join(c for _ in range(300) for c in _foreign_text(rng) if unicodedata.name(c, "").startswith(script))
+    assert len(drawn) > 30
+    assert len(drawn.encode(encoding, "ignore")) == 2 * len(drawn)
 
 
 def test_rendered_lines_repeat_and_their_frames_spell_their_text():

@@ -87,6 +87,13 @@ def test_an_unsure_word_is_read_again_and_the_better_candidate_is_kept():
     assert len(batches) == 2
 
 
+@pytest.mark.parametrize(("height", "texts"), [(40, ["Shell"]), (200, [])])
+def test_a_low_picture_in_which_nothing_was_found_is_read_as_one_line(height, texts):
+    reader = ScriptedReader(lambda _: {"text": "Shell", "score": 0.95})
+    found = ReadingLoop(ColourNetwork(), SETTINGS, reader)(paint([])[:height, :150])
+    assert [word.text for word in found.words] == texts
+
+
 def test_a_word_that_was_cut_short_is_followed_to_its_end():
     def answer(proposal):
         cut = proposal.polygon[1, 0] < 250
