@@ -28,7 +28,7 @@ _ARABIC_LETTERS = [0xFE8F, 0xFE95, *range(0xFE99, 0xFEA9, 4), *range(0xFEB1, 0xF
 
 
 def _everyday(encoding: str, last_row: int) -> list[int]:
-    """A national standard's first rows of ideographs or syllables. Most others are rare, and missing from many fonts."""
+    """A national standard's first rows of ideographs or syllables. The others are rare, and many fonts lack them."""
     pairs = bytes(byte for row in range(0xB0, last_row + 1) for cell in range(0xA1, 0xFF) for byte in (row, cell))
     return list(map(ord, pairs.decode(encoding)))
 
