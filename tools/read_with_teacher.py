@@ -28,6 +28,7 @@ _SETTINGS = {
     "Rec.engine_type": EngineType.OPENVINO,
     "Rec.rec_batch_num": 1,
     "EngineConfig.openvino.inference_num_threads": 1,
+    "EngineConfig.openvino.enable_cpu_pinning": False,  # Several of these processes would share one core.
 }
 
 
