@@ -43,7 +43,7 @@ def first_pass(network: Network, images: Sequence[np.ndarray], settings: Reading
         overviews = {index: row for index, view in smallest.items() if (row := _overviews(view))}
         huge = dict(zip(overviews, _run(network, list(overviews.values()), settings, _SMALL_PRINT), strict=True))
         found = [_zoom(network, image, found[i], settings) + huge.get(i, []) for i, image in enumerate(images)]
-    return [[word for word in words if word.detection >= settings.candidate_threshold] for words in found]
+    return found
 
 
 def scales(image: np.ndarray, settings: ReadingSettings) -> list[float]:

@@ -75,10 +75,7 @@ class ReadingLoop:
         return self._to_words([(lexicon and self._corrected(w, lexicon, symbols)) or w for w in found], lexicon)
 
     def _refine(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
-        candidates = select(self._read(image, phrases(found)) if self.settings.looks else self._likely(found))
-        adapts = self.settings.looks and self.settings.adaptive
-        if adapts and (more := self._read(image, whole_picture(candidates, *image.shape[:2]))):
-            candidates = select(candidates + more)
+        candidates = self._first_look(image, found)
         tried: set[object] = set()  # A crop would only read the same again.
         for proposers in self.rounds:
             proposals = {(propose, p.sources, p.widening): p for propose in proposers for p in propose(candidates)}
@@ -87,16 +84,22 @@ class ReadingLoop:
             tried |= proposals.keys()
         return candidates
 
+    def _first_look(self, image: np.ndarray, found: list[Candidate]) -> list[Candidate]:
+        least = self.settings.candidate_threshold
+        if not self.settings.looks:
+            return select([word for word in found if word.detection >= least])
+        candidates = select(self._read(image, phrases(found, least)))
+        if self.settings.adaptive and (more := self._read(image, whole_picture(candidates, *image.shape[:2]))):
+            return select(candidates + more)
+        return candidates
+
     def _read(self, image: np.ndarray, proposals: Iterable[Proposal]) -> list[Candidate]:
         proposals, found = list(proposals), []
         for proposal, words in zip(proposals, self.reader(image, proposals), strict=True):
             prior = _SOURCE_SHARE * fmean(source.detection for source in proposal.sources)
             found += [replace(word, detection=prior + (1 - _SOURCE_SHARE) * word.detection) for word in words]
-        return self._likely(found)
-
-    def _likely(self, candidates: list[Candidate]) -> list[Candidate]:
-        """The word branch is shy of short words, so sure text vouches for its outline."""
-        return [c for c in candidates if c.detection >= self.settings.detection_threshold or c.score >= SURE]
+        # The word branch is shy of short words, so sure text vouches for its outline.
+        return [c for c in found if c.detection >= self.settings.detection_threshold or c.score >= SURE]
 
     def _report(self, image: np.ndarray, candidates: list[Candidate], lexicon: Lexicon | None) -> Found:
         candidates = [word.moved(lambda points: points.clip(0, image.shape[1::-1])) for word in candidates]

@@ -33,10 +33,14 @@ def rounds(settings: ReadingSettings) -> list[list[Proposer]]:
     return retries * (settings.looks - 1) + follow_ups * (settings.looks > 1) + [[varied]] * settings.vote
 
 
-def phrases(candidates: Sequence[Candidate]) -> Iterator[Proposal]:
-    """Neighbours share a crop, on which their words are parted better than the first pass could."""
+def phrases(candidates: Sequence[Candidate], least_detection: float) -> Iterator[Proposal]:
+    """Neighbours share a crop, on which their words are parted better than the first pass could.
+
+    One likely word vouches for its phrase, since a short word beside it may leave only a trace.
+    """
     for words in _phrases(candidates):
-        yield Proposal(join([word.polygon for word in words]), words)
+        if max(word.detection for word in words) >= least_detection:
+            yield Proposal(join([word.polygon for word in words]), words)
 
 
 def whole_picture(candidates: Sequence[Candidate], height: int, width: int) -> Iterator[Proposal]:

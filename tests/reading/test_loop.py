@@ -12,6 +12,7 @@ from charnet_d2 import geometry as geo
 from charnet_d2.decoding.candidates import Candidate
 from charnet_d2.reading.first_pass import first_pass
 from charnet_d2.reading.loop import ReadingLoop
+from charnet_d2.reading.proposers import phrases
 from charnet_d2.reading.selection import select
 from charnet_d2.reading.settings import ReadingSettings
 
@@ -78,6 +79,13 @@ def test_pictures_of_many_sizes_run_at_few():
 def test_neighbours_share_a_crop_and_sure_words_are_read_once():
     _, (batch,) = read_with(lambda _: {"text": "sure", "score": 0.99}, WORDS)
     assert [len(proposal.sources) for proposal in batch] == [2, 1]
+
+
+def test_a_faint_trace_is_read_only_beside_a_likely_word():
+    faint, likely, alone = (
+        Candidate(word.polygon, score) for word, score in zip(WORDS, (0.63, 0.9, 0.63), strict=True)
+    )
+    assert [proposal.sources for proposal in phrases([faint, likely, alone], 0.7)] == [(faint, likely)]
 
 
 def test_an_unsure_word_is_read_again_and_the_better_candidate_is_kept():
