@@ -23,7 +23,7 @@ _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
 _CURVE_POINTS = 8
 _ROW_LENGTH = 1024  # Longer rows run no faster, and their buffers are kept.
-_LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
+LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
 
 
 class Crop:
@@ -150,7 +150,7 @@ def rows_of(image: np.ndarray, crops: Sequence[Crop]) -> Iterator[tuple[np.ndarr
     """Cuts crops and lays them end to end. For each row: its pixels, its crops, and the x of their N + 1 edges."""
     for row in in_rows(crops):
         edges = np.cumsum([0, *(crop.width for crop in row)])
-        yield pack([crop.cut(image) for crop in row], edges[-1] + -edges[-1] % _LENGTH_STEP)[0], row, edges
+        yield pack([crop.cut(image) for crop in row], edges[-1] + -edges[-1] % LENGTH_STEP)[0], row, edges
 
 
 def pack(crops: Sequence[np.ndarray], width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,9 +6,10 @@ from itertools import accumulate
 import cv2
 import numpy as np
 
+from ..geometry.crops import LENGTH_STEP
+
 _LEAST_SHARE = 0.55  # of the strongest colour's contrast, below which brightness alone does not show the text
 GAP = 4  # black pixels between the crops of a row
-_LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
 _DEVIATION, _MOST_GAIN = 50, 8
 
 
@@ -29,7 +30,7 @@ def normalise(grey: np.ndarray) -> np.ndarray:
 def lay_in_row(crops: Sequence[np.ndarray]) -> tuple[np.ndarray, list[int]]:
     """The crops end to end, and where each starts."""
     *lefts, length = accumulate((crop.shape[1] + GAP for crop in crops), initial=0)
-    row = np.full((len(crops[0]), length + -length % _LENGTH_STEP), 128, np.uint8)
+    row = np.full((len(crops[0]), length + -length % LENGTH_STEP), 128, np.uint8)
     row[:, :length] = 0
     for crop, left in zip(crops, lefts, strict=True):
         row[:, left : left + crop.shape[1]] = crop
