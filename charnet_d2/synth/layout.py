@@ -120,9 +120,9 @@ def set_row(words: Sequence[str], font: Font, tracking: float, rng: Random, scal
     pen, flourish = 0.0, rng.random()
     for word in words:
         glyphs = [glyph if scale == 1 else glyph.varied(scale, 0) for glyph in _glyphs(word, font)]
-        if flourish < 0.04:  # a large initial
+        if flourish < 0.04 and not word[0].islower():  # a large initial; a large "s" or "к" would be a capital
             glyphs[0] = glyphs[0].varied(rng.uniform(1.15, 1.5), 0)
-        elif flourish < 0.055:  # dancing letters
+        elif 0.04 <= flourish < 0.055:  # dancing letters
             glyphs = [g.varied(rng.uniform(1, 1.2), round(rng.gauss(0, 0.07) * font.cap_height)) for g in glyphs]
         top = min(-0.7 * height, *(glyph.top for glyph in glyphs)) - margin
         bottom = max(0, *(glyph.top + glyph.bitmap.shape[0] for glyph in glyphs)) + margin

@@ -41,7 +41,7 @@ def test_pictures_share_a_batch_and_read_as_they_do_alone(model):
 
 @pytest.mark.parametrize("lines", [["GARDEN"], []], ids=["text", "blank"])
 def test_the_stock_flop_count_covers_every_pass(model, analysis, lines):
-    inputs = [inputs_of(lines)]
+    inputs = [inputs_of(lines, (192, 160))]  # A lower one would be read as a line, even if blank.
     with FlopCounterMode(display=False) as counter:
         model(inputs)
     flops = analysis.FlopCountAnalysis(model, inputs)
