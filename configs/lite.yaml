@@ -6,7 +6,7 @@ MODEL:
     READING:
       FINDER: true
       TEMPERATURE: 2.2
-      TEXT_THRESHOLD: 0.52
+      TEXT_THRESHOLD: 0.5
 DATASETS:
   TEST: [icdar2015_test]
 OUTPUT_DIR: output/lite
