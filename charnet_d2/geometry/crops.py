@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import cv2
@@ -22,8 +20,8 @@ _STRETCHES = (0.9, 2.6)
 _WANTED_DEVIATION = 45
 _MAX_GAIN = 4
 _CURVE_POINTS = 8
-_ROW_LENGTH = 1024  # Longer rows run no faster, and their buffers are kept.
-LENGTH_STEP = 128  # Few lengths, since an engine compiles its kernels anew for each.
+_ROW_LENGTH = 1024  # Longer rows run no faster.
+LENGTH_STEP = 128  # Few lengths, since an engine compiles and keeps megabytes of kernels for each.
 
 
 class Crop:
@@ -140,10 +138,17 @@ def _normalise(crop: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(crop, gain, crop, 0, 128 - gain * mean)
 
 
-def in_rows(crops: Sequence[Crop]) -> Iterator[list[Crop]]:
-    numbers = np.cumsum([crop.width for crop in crops]) // _ROW_LENGTH
-    for _, members in groupby(zip(numbers.tolist(), crops, strict=True), itemgetter(0)):
-        yield [crop for _, crop in members]
+def in_rows(crops: Sequence[Crop], gap: int = 0) -> list[list[Crop]]:
+    """In order, with `gap` pixels after each. Only a crop that has a row to itself makes one longer than usual."""
+    rows: list[list[Crop]] = []
+    room = 0
+    for crop in crops:
+        if crop.width + gap > room:
+            rows.append([])
+            room = _ROW_LENGTH
+        rows[-1].append(crop)
+        room -= crop.width + gap
+    return rows
 
 
 def rows_of(image: np.ndarray, crops: Sequence[Crop]) -> Iterator[tuple[np.ndarray, list[Crop], np.ndarray]]:

@@ -19,16 +19,19 @@ def is_unsure(word: Candidate) -> bool:
     return word.score < UNSURE or word.char_scores.min(initial=1) < _UNSURE_CASE
 
 
-def doubted_parts(proposal: Proposal, words: Sequence[Candidate]) -> list[Proposal]:
+def doubted_parts(proposal: Proposal, words: Sequence[Candidate], exact: bool = False) -> list[Proposal]:
     """What lies between the sure ones of a crop's words, if any word there is unsure.
 
     A curve, or a few characters alone, may be a piece of more, which only the second reader can see.
+    An `exact` outline is a label's, which is read whole.
     """
     unsure = list(map(is_unsure, words))
     if all(unsure) or sum(len(word.text) for word in words) <= _FEW or _is_curved(proposal.polygon):
         return [proposal]
     if not any(unsure):
         return []
+    if exact:
+        return [proposal]
     line = geo.centre_line(proposal.polygon)
     knots = geo.arc_lengths(line)
     ends, _ = geo.project(np.concatenate([geo.centre_line(word.polygon)[[0, -1]] for word in words]), line)

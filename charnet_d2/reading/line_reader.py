@@ -9,7 +9,7 @@ import numpy as np
 from ..decoding.candidates import Candidate
 from ..decoding.sequences import BOX_UNIT, FRAME, Span, find_spans, search
 from ..geometry.crops import CROP_HEIGHT, WORD_HEIGHT, Crop, in_rows
-from ..images.grey import lay_in_row, most_contrast, normalise
+from ..images.grey import GAP, lay_in_row, most_contrast, normalise
 from ..text.alphabet import UNKNOWN, Alphabet
 from ..text.classes import UNREAD, UNREAD_TEXT, LineClasses
 from ..text.vocabulary import choose
@@ -46,7 +46,7 @@ class LineReader:
         margin = _EXACT_MARGIN if exact else _MARGIN
         found: list[list[Candidate]] = []
         crops = [Crop(p.polygon, widening=p.widening, stretch=_STRETCH, margin=margin) for p in proposals]
-        for row in in_rows(crops):
+        for row in in_rows(crops, GAP):
             pixels, lefts = lay_in_row([normalise(most_contrast(crop.sample(image))) for crop in row])
             probabilities, boxes = self._network.frames(pixels)
             probabilities = self._narrowed(probabilities)

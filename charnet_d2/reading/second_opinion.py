@@ -32,9 +32,7 @@ class SecondOpinion:
 
     def __call__(self, image: np.ndarray, proposals: Sequence[Proposal], exact: bool = False) -> list[list[Candidate]]:
         found = self._first(image, proposals, exact)
-        doubts = [(i, part) for i, words in enumerate(found) for part in doubted_parts(proposals[i], words)]
-        if exact:  # A label is read whole.
-            doubts = list({index: proposals[index] for index, _ in doubts}.items())
+        doubts = [(i, part) for i, words in enumerate(found) for part in doubted_parts(proposals[i], words, exact)]
         opinions: dict[int, list[Candidate]] = defaultdict(list)
         for (index, _), others in zip(doubts, self._second(image, [part for _, part in doubts], exact), strict=True):
             opinions[index] += others

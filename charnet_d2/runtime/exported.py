@@ -5,10 +5,10 @@ import hashlib
 import json
 import os
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -42,6 +42,7 @@ OPTIONS = {
 # One for the whole process, so that the CPU plugin is not unloaded under its threads when a model is freed.
 _core = cache(openvino.Core)
 _networks: "WeakSet[ExportedNetwork]" = WeakSet()
+_models: "WeakValueDictionary[bytes, _Model]" = WeakValueDictionary()  # by digest
 
 
 def _end_idle_threads() -> None:
@@ -61,6 +62,22 @@ def _abandon_inherited() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_end_idle_threads, after_in_child=_abandon_inherited)
+
+
+class _Model:
+    """A file's metadata, and a graph for each group of its outputs. Networks share it, as it takes 20 MB."""
+
+    def __init__(self, source: bytes) -> None:
+        model = _core().read_model(source)
+        self.metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
+        outputs = {name: output for output in model.outputs for name in output.get_names()}
+
+        def graph(*names: str) -> openvino.Model | None:
+            chosen = [outputs[name] for name in names if name in outputs]
+            return openvino.Model(chosen, model.get_parameters()) if chosen else None
+
+        self.word_map, self.whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
+        self.finder, self.lines = graph(FINDER), graph(*LINE_OUTPUTS)
 
 
 class _Graph:
@@ -100,29 +117,24 @@ class ExportedNetwork:
     def __init__(self, path: Path, threads: int | None = None, streams: int = 1) -> None:
         if not (source := path.read_bytes()):
             raise InputError(f"{path}: the weights file is empty")
+        digest = hashlib.sha256(source).digest()
         try:
-            model = _core().read_model(source)
-            metadata = json.loads(model.get_rt_info(["framework", METADATA_KEY]).astype(str))
+            self._model = model = _models[digest] = _models.get(digest) or _Model(source)
         except RuntimeError:
             raise InputError(f"{path}: not a whole ONNX model made by `charnet export`") from None
+        metadata = model.metadata
         if metadata["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade charnet_d2 to read it")
         self.alphabet = Alphabet(metadata["alphabet"])
         self.size_multiple: int = metadata["size_multiple"]
         self.reading = ReadingSettings(**metadata["reading"])
-        outputs = {name: output for output in model.outputs for name in output.get_names()}
         options = OPTIONS | {"INFERENCE_NUM_THREADS": str(threads or 0), "NUM_STREAMS": str(streams)}
-        digest = hashlib.sha256(source).digest()
-
-        def graph(*names: str) -> _Graph:
-            chosen = [outputs[name] for name in names if name in outputs]
-            return _Graph(openvino.Model(chosen, model.get_parameters()), digest, options)
-
-        self.word_map, self._whole = graph(FIRST_PASS if FIRST_PASS in outputs else "words"), graph(*OUTPUTS)
-        self.has_finder = FINDER in outputs
-        self._finder = graph(FINDER) if self.has_finder else self.word_map
+        graph = partial(_Graph, digest=digest, options=options)
+        self.word_map, self._whole = graph(model.word_map), graph(model.whole)
+        self.has_finder = model.finder is not None
+        self._finder = graph(model.finder) if self.has_finder else self.word_map
         symbols = metadata.get("line_alphabet")
-        self.lines = _ExportedLines(graph(*LINE_OUTPUTS), Alphabet(symbols)) if symbols else None
+        self.lines = _ExportedLines(graph(model.lines), Alphabet(symbols)) if symbols else None
         _networks.add(self)
 
     def maps(self, images: np.ndarray, characters: bool, finder: bool = False) -> list[Maps]:

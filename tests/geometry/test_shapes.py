@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from charnet_d2 import Character, Word
 from charnet_d2 import geometry as geo
-from charnet_d2.geometry.crops import CROP_HEIGHT, Crop, pack
+from charnet_d2.geometry.crops import CROP_HEIGHT, Crop, in_rows, pack
 from charnet_d2.text.orientation import character_quads, oriented_polygon
 
 angles = st.floats(-np.pi, np.pi)
@@ -90,6 +90,16 @@ def test_a_crop_shows_each_point_where_it_maps_it(polygon):
     spot = np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 50) * 255
     pixels = crop.cut(spot.astype(np.uint8)[..., None].repeat(3, 2))[..., 0]
     assert np.argwhere(pixels > pixels.max() - 20).mean(0)[::-1] + 0.5 == pytest.approx(place[0], abs=0.7)
+
+
+@given(st.lists(st.integers(10, 1500), max_size=30), st.sampled_from([0, 4]))
+def test_rows_are_filled_in_order_and_only_a_lone_crop_overflows_one(lengths, gap):
+    crops = [Crop(geo.rects_to_quads(np.float32([0, 0, length, 24, 1, 0])), stretch=1) for length in lengths]
+    rows = in_rows(crops, gap)
+    assert [crop for row in rows for crop in row] == crops
+    used = [sum(crop.width + gap for crop in row) for row in rows]
+    assert all(length <= 1024 or len(row) == 1 for length, row in zip(used, rows, strict=True))
+    assert all(length + following[0].width + gap > 1024 for length, following in zip(used, rows[1:], strict=False))
 
 
 def test_packing_wraps_rows():

@@ -37,3 +37,9 @@ def test_only_what_lies_between_sure_words_is_read_again(scores, spans, radians)
 def test_a_curve_is_read_again_but_not_a_line_that_wavers(sag, count):
     top = np.array([[0, 0], [200, sag], [400, 0]], np.float32)
     assert len(doubted_parts(Proposal(geo.join_rails(top, top + np.float32([0, 20]))), words_scored([1] * 4))) == count
+
+
+@pytest.mark.parametrize(("scores", "count"), [([1, 1, 1, 1], 0), ([0.5, 1, 1, 0.5], 1)])
+def test_a_label_is_read_again_whole_or_not_at_all(scores, count):
+    label = Proposal(box(0, 400))
+    assert [part is label for part in doubted_parts(label, words_scored(scores), exact=True)] == [True] * count

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from pictures import SIGN_WORDS, draw_lines
 
@@ -38,3 +41,11 @@ def test_damaged_files_are_replaced_and_old_ones_go(cache, monkeypatch):
 def test_a_cache_that_cannot_be_written_is_done_without(cache):
     cache.parent.touch()
     read()
+
+
+def test_networks_share_a_parsed_file_only_while_its_content_is_the_same(tmp_path):
+    path = Path(shutil.copy(Path(exported.__file__).parents[1] / "weights/lite.onnx", tmp_path))
+    first = exported.ExportedNetwork(path)
+    assert exported.ExportedNetwork(path, streams=2)._model is first._model
+    path.write_bytes(path.read_bytes().replace(b'"size_multiple": 16', b'"size_multiple": 64'))
+    assert exported.ExportedNetwork(path).size_multiple == 64
