@@ -1,4 +1,4 @@
-# What every arm of tools/paper_tables.py shares: the compact model, trained and read in the paper's way.
+# What every arm of tools/paper_tables.py shares: the compact model, read in the paper's way.
 _BASE_: Base-Lite.yaml
 MODEL:
   WEIGHTS: timm://resnet18.a1_in1k
@@ -21,11 +21,25 @@ DATASETS:
   TEST: [icdar2015_val]
 INPUT:
   ANY_CASE: true
-  CANVAS_SHARE: 0.0
   READ_SCENES: 1.0
+  TEXT_CROP:
+    SIZE: 224
+    WORD_HEIGHTS: [14.0, 48.0]
+    TURNED: 0.0
+SYNTH:
+  FONTS: [$CHARNET_SYNTH/fonts]
+  BACKGROUNDS: [$CHARNET_SYNTH/backgrounds]
+  WORDS: [$CHARNET_SYNTH/scene_words.tsv, $CHARNET_SYNTH/words/en.tsv]
+  # Illegible or not letters.
+  EXCLUDE: [redacted*, adobeblank*, codystar*, monofett*, almendradisplay*, londrinaoutline*, leaguescript*, "*hairline*"]
+  # So short a run learns only plain text.
+  HEIGHTS: [9, 36]
+  TURNED: 0.0
+  CURVED: 0.0
+  STACKED: 0.0
 SOLVER:
-  MAX_ITER: 3000
+  IMS_PER_BATCH: 6
+  MAX_ITER: 800
+  AVERAGE_STEPS: 50
   KEEP_CHECKPOINTS: 1
-RELABEL:
-  STRAIGHTEN: false
 OUTPUT_DIR: output/paper_tables

@@ -124,7 +124,8 @@ def test_the_tables_run_resume_and_refuse_other_settings(tmp_path, monkeypatch):
     def table(number, seeds=1, **changes):
         sets = {"DATASETS.TRAIN": [labels], "DATASETS.TEST": [labels], "MODEL.WEIGHTS": "", "OUTPUT_DIR": tmp_path}
         short = {"SOLVER.MAX_ITER": 7, "SOLVER.CHECKPOINT_PERIOD": 4}
-        cfg = load_config(paper_tables.CONFIG, as_options(BRIEF | NARROW | sets | short | changes))
+        material = {f"SYNTH.{kind}": [] for kind in ("FONTS", "BACKGROUNDS", "WORDS")}
+        cfg = load_config(paper_tables.CONFIG, as_options(BRIEF | NARROW | sets | short | material | changes))
         lines = paper_tables.run_table(cfg, number, seeds).splitlines()[4:]
         return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
